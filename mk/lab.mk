@@ -19,7 +19,7 @@ test:
 	@$(MAKE) $(BUILD_IN_PARALLEL) all test-programs
 	@MAKEFLAGS= scripts/run-tests $(SUITES)
 
-# Apart from `lint`, since it downloads a kernel's headers and source.
+# Apart from `lint`, since it downloads a kernel's headers.
 lint-rig:
-	$(say) TIDY tests/rig
+	$(say) TIDY "the test modules"
 	$(Q)scripts/lab/tidy-rig 6.12

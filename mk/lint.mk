@@ -5,8 +5,8 @@ C_FILES := $(shell find $(wildcard bpf include vmlinux userspace tests scripts) 
 SHELL_FILES := $(sort $(wildcard tests/*/*.bats tests/*/*.bash scripts/*/*.bash packaging/*.bash) \
 	$(shell grep -rlsE '^\#!.*\b(ba)?sh$$' .ci scripts tests packaging))
 HEADERS := $(filter %.h,$(C_FILES))
-# The kernel module needs a kernel's headers and flags, so the lab's own rules check it.
-TIDY_FILES := $(filter-out tests/rig/%,$(filter %.c,$(C_FILES)))
+# Kernel modules need a kernel's headers and flags, so the lab's own rules check them.
+TIDY_FILES := $(filter-out tests/connectx/% tests/rig/%,$(filter %.c,$(C_FILES)))
 
 .PHONY: lint lint-format lint-shell lint-tidy format
 lint: lint-format lint-shell lint-tidy

@@ -9,12 +9,13 @@ teardown() {
 	lab-reset
 }
 
-@test "demo: four rails carry perftest and NVMe-oF traffic, and the starved one is named" {
+@test "demo: four emulated rails carry UCX and NVMe-oF traffic, and the slow one is named" {
 	background "$BATS_TEST_TMPDIR/output" demo
 	finish $! || fail "$(<"$BATS_TEST_TMPDIR/output")"
 	run cat "$BATS_TEST_TMPDIR/output"
-	assert_line --partial 'LAB:'
-	assert_line --regexp 'rxe3a.*ib_send_bw'
-	assert_line --partial nvmet_rdma
-	assert_line --regexp 'rail-idle.*rxe2a|rxe2a.*rail-idle'
+	assert_line --partial 'LAB: emulated ConnectX'
+	assert_line --regexp 'mlx5_3.*ucx_perftest'
+	assert_line --partial nvme_rdma
+	assert_line --regexp 'warning rail-[a-z]*: mlx5_2'
+	refute_line --regexp '(warning|critical) [a-z-]*: mlx5_[013]'
 }

@@ -13,7 +13,7 @@ teardown() {
 	for rail in 0 1 2; do
 		tc qdisc del dev "r${rail}a" root 2>/dev/null || true
 	done
-	[ ! -e /sys/class/infiniband/mlx5_0 ] || rig remove mlx5_0
+	connectx unload
 }
 
 # doctor STATUS [ARGUMENT...]
@@ -76,9 +76,9 @@ has_qp_in_error() {
 }
 
 @test "an mlx5 port in Init has no subnet manager" {
-	rig add mlx5_0
+	connectx load 1
 	doctor 0 -d mlx5_0 0.2 1
-	rig set mlx5_0 state=init sm_lid=0
+	connectx set 0 sm_lid=0
 	doctor 3 -d mlx5_0 0.2 1
 	assert_faults "no-subnet-manager mlx5_0 null"
 }

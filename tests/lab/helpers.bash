@@ -15,20 +15,28 @@ is_listening() {
 	grep -qE "^ *[0-9]+: [0-9A-F]+:$hex [0-9A-F]+:0000 0A " /proc/net/tcp /proc/net/tcp6
 }
 
+next_pair() {
+	PAIR_PORT=$((${PAIR_PORT:-$((19000 + ${BATS_SUITE_TEST_NUMBER:-0} * 20))} + 1))
+	SERVER_LOG=$(scratch)/server-$PAIR_PORT.log CLIENT_LOG=$(scratch)/client-$PAIR_PORT.log
+}
+
 # start_server RAIL PROGRAM [ARGUMENT...]: starts a perftest or ibv_*_pingpong server on the rail's
 # b end and waits until it listens. Sets SERVER_PID, SERVER_LOG, and CLIENT, an array with the
-# command that runs the client on the a end.
+# command that runs the client on the a end. The rail "ib" is mlx5_0 to mlx5_1.
 start_server() {
-	local rail=$1 program=$2 common
+	local rail=$1 program=$2 common gid=-x server
 	shift 2
-	PAIR_PORT=$((${PAIR_PORT:-$((19000 + ${BATS_SUITE_TEST_NUMBER:-0} * 20))} + 1))
-	case $program in
-	*pingpong) common=(-g 1 -p "$PAIR_PORT" "$@") ;;
-	*) common=(-x 1 -F -p "$PAIR_PORT" "$@") ;;
-	esac
-	SERVER_LOG=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/server-$PAIR_PORT.log
-	CLIENT=("$program" -d "rxe${rail}a" "${common[@]}" 127.0.0.1)
-	background "$SERVER_LOG" "$program" -d "rxe${rail}b" "${common[@]}"
+	next_pair
+	common=(-p "$PAIR_PORT" "$@")
+	if [[ $program == *pingpong ]]; then gid=-g; else common+=(-F); fi
+	if [ "$rail" = ib ]; then
+		# Both ends spin on their CQs, so each gets a CPU.
+		CLIENT=(taskset -c 0 "$program" -d mlx5_0) server=(taskset -c 1 "$program" -d mlx5_1)
+	else
+		CLIENT=("$program" -d "rxe${rail}a" "$gid" 1) server=("$program" -d "rxe${rail}b" "$gid" 1)
+	fi
+	CLIENT+=("${common[@]}" 127.0.0.1)
+	background "$SERVER_LOG" "${server[@]}" "${common[@]}"
 	SERVER_PID=$!
 	wait_until is_listening "$PAIR_PORT" || fail "$(<"$SERVER_LOG")"
 }
@@ -36,7 +44,6 @@ start_server() {
 # start_pair RAIL PROGRAM [ARGUMENT...]: also starts the client; sets CLIENT_PID and CLIENT_LOG.
 start_pair() {
 	start_server "$@"
-	CLIENT_LOG=${SERVER_LOG/server-/client-}
 	background "$CLIENT_LOG" "${CLIENT[@]}"
 	CLIENT_PID=$!
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: Apache-2.0
-# Exclusive namespace mode. Soft-RoCE cannot change namespaces, so the rig's device does.
+# Exclusive namespace mode. Soft-RoCE cannot change namespaces, so the emulated ConnectX does.
 
 load helpers
 
@@ -14,7 +14,7 @@ set_mode() {
 
 setup() {
 	modprobe rdma_ucm
-	rig add mlx5_0
+	connectx load
 	set_mode exclusive
 	ip netns add cni-1
 	mkdir -p "$CGROUP"
@@ -29,19 +29,19 @@ teardown() {
 	[ ! -e /run/netns/cni-1 ] || ip netns delete cni-1
 	rmdir "$CGROUP" "${CGROUP%/*}"
 	set_mode shared
-	rig remove mlx5_0
+	connectx unload
 }
 
 @test "a pod's device is shown with its pod and its traffic, and returns when the pod ends" {
 	local sent view
 	[ ! -e /sys/class/infiniband/mlx5_0 ]
-	rig qp mlx5_0 qpn=17
+	rig connect writer
 	start_ibtrace procs -d mlx5_0 0.3
-	rig post mlx5_0 qpn=17 op=write count=100 size=65536
+	rig post writer op=write count=100 size=65536
 	wait_for_reports 2
-	sent=$(rig totals mlx5_0 tx_bytes)
+	sent=$(connectx totals 0 tx_bytes)
 	assert_equal "$(reports '[total(port("mlx5_0").window.tx_bytes),
-		total(consumer("mlx5_rig") | rail("mlx5_0").tx_bytes), ([.[].adapters[].pod] | unique[])]')" \
+		total(consumer("writer") | rail("mlx5_0").tx_bytes), ([.[].adapters[].pod] | unique[])]')" \
 		"[$sent,6553600,\"$POD\"]"
 
 	for view in ports procs compare doctor; do

@@ -4,27 +4,35 @@
 
 load helpers
 load kernel
+load mlx5
+
+# The subtypes of mlx5's port event.
+LID=6 PKEY=7 REREGISTER=9
 
 # The stream prints nothing at its start, so an event is provoked until every tracer has shown it.
 all_have_shown() {
 	local method
-	rig event mlx5_0 type="$1"
+	connectx set 0 event="$1"
 	for method in "${METHODS[@]}"; do
 		grep -q "$2" "$BATS_FILE_TMPDIR/$method.json" || return
 	done
 }
 
 provoke_completions() {
-	rig qp mlx5_0 qpn=17 owner=failing peer_lid=7 mtu=2048
-	rig post mlx5_0 qpn=17 op=write size=777 count=8 chain=8 fail=2 status=retry
-	rig destroy mlx5_0 qpn=17
-	rig qp mlx5_0 qpn=18 owner=slow
-	rig qp mlx5_0 qpn=19 owner=storm depth=4096 sges=1
-	rig post mlx5_0 qpn=18 op=write count=3 window=1
-	rig set mlx5_0 delay_us=400000
-	rig post mlx5_0 qpn=18 op=read size=555
-	wait_until all_have_shown pkey completion-slow
-	rig post mlx5_0 qpn=19 count=4096 chain=64
+	rig connect failing mtu=2048 timeout=10
+	FAILING_QPN=$(qpn_of failing)
+	export FAILING_QPN
+	connectx set 1 blackhole=1
+	rig post failing op=write size=777 count=8 chain=8
+	connectx set 1 blackhole=0
+	rig destroy failing
+	rig connect slow
+	rig connect storm depth=4096 sges=1
+	rig post slow op=write count=3 window=1
+	connectx set 0 delay_us=400000
+	rig post slow op=read size=555
+	wait_until all_have_shown $PKEY completion-slow
+	rig post storm op=write count=4096 chain=64
 }
 
 provoke_applications() {
@@ -34,30 +42,30 @@ provoke_applications() {
 }
 
 setup_file() {
-	local method type
+	local method
 	rails 1
-	rig add mlx5_0
+	connectx load
 	for method in "${METHODS[@]}"; do
 		start_tracer "$method" '' events --slow 300ms --attach "$method"
 	done
-	wait_until -t 120 all_have_shown reregister client-reregister
+	wait_until -t 120 all_have_shown $REREGISTER client-reregister
 	provoke_applications
 	ip address add 198.51.100.1/32 dev r0a
-	wait_until all_have_shown pkey gid-change
+	wait_until all_have_shown $PKEY gid-change
 	ip address del 198.51.100.1/32 dev r0a
 	provoke_completions
-	for type in lid sm fatal; do
-		rig event mlx5_0 type=$type
-	done
-	rig set mlx5_0 state=down
-	rig set mlx5_0 state=active
-	wait_until all_have_shown pkey '"Active"'
+	connectx set 0 event=$LID
+	rig event mlx5_0 type=sm
+	connectx set 0 link=0
+	connectx set 0 link=1
+	rig event mlx5_0 type=fatal
+	wait_until all_have_shown $PKEY '"Active"'
 	stop_tracers
 }
 
 teardown_file() {
 	stop_background
-	rig remove mlx5_0
+	connectx unload
 }
 
 # assert_events FILTER: each tracer's events give the lines on standard input.
@@ -75,8 +83,8 @@ assert_events() {
 		(.[] | select(.status == 12) | [.what, .device, .qpn, .peer, .mtu, .operation, .bytes]),
 		(map(select(.status == 5)) | [length <= 2, (map(.count) | add)]),
 		map(select(.status == null) | .event)' <<-EXPECTED
-			["retry exceeded","mlx5_0",17,"lid 7",2048,"write",777]
-			[true,6]
+			["retry exceeded","mlx5_0",$FAILING_QPN,"lid 2",2048,"write",777]
+			[true,7]
 			["qp-created","qp-state","qp-destroyed"]
 		EXPECTED
 }

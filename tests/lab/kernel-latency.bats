@@ -44,46 +44,46 @@ delay_one_rail() {
 
 # Eight requests of `flying` were posted before the tracers, and all have one id.
 finish_flying_requests() {
-	rig post mlx5_0 qpn=10 count=8 ids=1
-	rig modify mlx5_0 qpn=10 hold=0
-	rig post mlx5_0 qpn=10 count=48 window=8 ids=1
+	rig post flying count=8 ids=1 wait=0
+	connectx set 1 blackhole=0
+	rig drain flying
+	rig post flying count=48 window=8 ids=1
 }
 
 delay_completions() {
-	rig set mlx5_0 delay_us=50000
-	rig qp mlx5_0 qpn=12 owner=delayed
-	rig post mlx5_0 qpn=12 count=15 window=1 size=1000
-	rig set mlx5_0 delay_us=0
+	connectx set 0 delay_us=50000
+	rig connect delayed
+	rig post delayed count=15 window=1 size=1000
+	connectx set 0 delay_us=0
 }
 
 post_patterns() {
-	local before
-	rig qp mlx5_0 qpn=13 owner=sparse
-	rig post mlx5_0 qpn=13 count=6400 chain=64 signal=64 ids=1
-	rig post mlx5_0 qpn=11 count=500 chain=4 signal=0 ids=1
-	rig qp mlx5_0 qpn=14 owner=refused
-	before=$(rig totals mlx5_0 signalled)
-	rig post mlx5_0 qpn=14 count=80 chain=8 bad=5 ids=1
-	export ACCEPTED=$(($(rig totals mlx5_0 signalled) - before))
+	rig connect sparse
+	rig post sparse count=6400 chain=64 signal=64 ids=1
+	rig post signals_all count=500 chain=4 signal=0 ids=1
+	rig connect refused
+	rig post refused count=80 chain=8 bad=5 ids=1
 }
 
 hang_a_deep_queue() {
-	rig qp mlx5_0 qpn=15 owner=deep depth=8192 sges=1
-	rig modify mlx5_0 qpn=15 hold=1
-	rig post mlx5_0 qpn=15 count=8192 chain=64 ids=1
+	rig connect deep depth=8192 sges=1
+	connectx set 1 blackhole=1
+	rig post deep count=8192 chain=64 ids=1 wait=0
 	wait_for_tracers 3
-	rig modify mlx5_0 qpn=15 hold=0
+	connectx set 1 blackhole=0
+	rig drain deep
 }
 
 setup_file() {
 	local method
 	nvme-target 0
 	nvme-target 1
-	rig add mlx5_0 delay_us=20000
-	rig qp mlx5_0 qpn=10 owner=flying
-	rig qp mlx5_0 qpn=11 owner=signals_all sig_all=1
-	rig modify mlx5_0 qpn=10 hold=1
-	rig post mlx5_0 qpn=10 count=8 ids=1
+	connectx load
+	rig connect flying
+	rig connect signals_all sig_all=1
+	connectx set 0 delay_us=20000
+	connectx set 1 blackhole=1
+	rig post flying count=8 ids=1 wait=0
 	for method in "${METHODS[@]}"; do
 		start_tracer "$method" '' latency --attach "$method" 0.5
 	done
@@ -99,7 +99,7 @@ setup_file() {
 teardown_file() {
 	tc qdisc del dev r1a root 2>/dev/null || true
 	stop_background
-	rig remove mlx5_0
+	connectx unload
 }
 
 @test "netem's 20 ms raise NVMe-oF's p50 on that rail alone, by peer, and agree with dd" {
@@ -142,7 +142,7 @@ teardown_file() {
 		use_tracer "$method"
 		assert_equal "$(reports "$HISTOGRAM"'
 			[("sparse", "signals_all", "refused", "deep") as $name | timed(sends($name))] | join(" ")')" \
-			"100 500 $ACCEPTED 8192"
+			"100 500 40 8192"
 	done
 }
 

@@ -43,10 +43,10 @@ stop_tracers() {
 	TRACERS=() TRACER_PIDS=()
 }
 
-# 100 reads and 50 writes of 64 KiB on rail 0.
+# read_and_write_disk [RAIL]: 100 reads and 50 writes of 64 KiB; default rail 0.
 read_and_write_disk() {
-	dd if=/dev/nvme-rail0 of=/dev/null bs=64k count=100 iflag=direct status=none
-	dd if=/dev/zero of=/dev/nvme-rail0 bs=64k count=50 oflag=direct status=none
+	dd if="/dev/nvme-rail${1:-0}" of=/dev/null bs=64k count=100 iflag=direct status=none
+	dd if=/dev/zero of="/dev/nvme-rail${1:-0}" bs=64k count=50 oflag=direct status=none
 }
 
 # assert_disk_traffic DETAIL: the target wrote what was read from the disk and read what was

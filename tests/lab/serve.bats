@@ -19,7 +19,6 @@ setup_file() {
 	local capabilities
 	rails 1
 	nvme-target
-	[ ! -d /sys/module/mlx5_ib ] || rig unload
 	[ ! -d /sys/module/mlx5_ib ] || rmmod mlx5_ib
 	capabilities=$(sed -n 's/^AmbientCapabilities=//p' "$ROOT/packaging/ibtrace-serve.service")
 	capabilities=${capabilities,,} capabilities=${capabilities//cap_/+} capabilities=${capabilities// /,}

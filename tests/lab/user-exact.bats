@@ -9,42 +9,23 @@ setup_file() {
 	rails 2
 }
 
-# add_command OPERATION COUNT BYTES COMMAND...: notes a command, and what it will post.
-add_command() {
-	echo "${*:4} >&2 & echo \$! $1; wait \$!" >>"$BATS_TEST_TMPDIR/clients"
-	expected+="$2 $(($2 * $3)) 0 1"$'\n'
-}
-
-# The same for the client of a pair, whose server it starts.
-add_client() {
-	start_server 0 "${@:4}"
-	add_command "${@:1:3}" "${CLIENT[@]}"
-}
-
 @test "perftest, the pingpongs, aborted batches and refused posts are exact under COMMAND" {
-	local expected='' filter='' pid operation
-	add_client write 100 65536 ib_write_bw -s 65536 -n 100
-	add_client write 96 5000 ib_write_bw -s 5000 -n 96 -l 8
-	add_client write 400 4096 ib_write_bw -s 4096 -n 100 -q 4
-	add_client read 100 8192 ib_read_bw -s 8192 -n 100
-	add_client send 100 4097 ib_send_bw -s 4097 -n 100
-	add_client send 50 4096 ibv_rc_pingpong -e -n 50
-	add_client send 50 3000 ibv_rc_pingpong -e -n 50 -s 3000 -N
-	add_client send 64 4096 ibv_srq_pingpong -e -n 64 -q 1
-	add_client send 50 1024 ibv_ud_pingpong -e -n 50 -s 1024
+	add_client 0 write 100 65536 ib_write_bw -s 65536 -n 100
+	add_client 0 write 96 5000 ib_write_bw -s 5000 -n 96 -l 8
+	add_client 0 write 400 4096 ib_write_bw -s 4096 -n 100 -q 4
+	add_client 0 read 100 8192 ib_read_bw -s 8192 -n 100
+	add_client 0 send 100 4097 ib_send_bw -s 4097 -n 100
+	add_client 0 send 50 4096 ibv_rc_pingpong -e -n 50
+	add_client 0 send 50 3000 ibv_rc_pingpong -e -n 50 -s 3000 -N
+	add_client 0 send 64 4096 ibv_srq_pingpong -e -n 64 -q 1
+	add_client 0 send 50 1024 ibv_ud_pingpong -e -n 50 -s 1024
 	add_command write 200 5000 "$WRITER" rxe0a rxe0b -n 200 -s 5000 --extended-posts
 	# The delay lets the send queue fill.
 	echo 'tc qdisc add dev r0a root netem delay 1ms' >>"$BATS_TEST_TMPDIR/clients"
 	add_command write 60 7000 "$WRITER" rxe0a rxe0b -n 60 -s 7000 -d 3 --overrun
 	add_command write 70 9000 "$WRITER" rxe0a rxe0b -n 70 -s 9000 -d 3 --overrun --extended-posts
 
-	trace_command procs --exact --budget 100 -- bash -e "$BATS_TEST_TMPDIR/clients"
-	while read -r pid operation; do
-		filter+="(process($pid) | rail(\"rxe0a\") | \"\(.ops.$operation | \"\(.count) \(.bytes)\")"
-		filter+=" \(.tx_estimated_bytes) \(.probed_fraction)\"),"
-		grep -q "probing the posts of .*(pid $pid)" "$IBTRACE_LOG"
-	done <"$COMMAND_LOG"
-	assert_equal "$(last_report "${filter%,}")" "${expected%$'\n'}"
+	assert_clients_are_exact rxe0a
 	# The servers were not selected.
 	assert_equal "$(grep -c 'probing the posts' "$IBTRACE_LOG")" 12
 }

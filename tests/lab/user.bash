@@ -13,6 +13,30 @@ trace_command() {
 		fail "status $?: $(cat "$IBTRACE_LOG" "$COMMAND_LOG")"
 }
 
+# add_command OPERATION COUNT BYTES COMMAND...: notes a command, and what it will post.
+add_command() {
+	echo "${*:4} >&2 & echo \$! $1; wait \$!" >>"$BATS_TEST_TMPDIR/clients"
+	echo "$2 $(($2 * $3)) 0 1" >>"$BATS_TEST_TMPDIR/expected"
+}
+
+# add_client RAIL OPERATION COUNT BYTES COMMAND...: the same for a pair, whose server it starts.
+add_client() {
+	start_server "$1" "${@:5}"
+	add_command "${@:2:3}" "${CLIENT[@]}"
+}
+
+# assert_clients_are_exact DEVICE: runs the noted commands under ibtrace.
+assert_clients_are_exact() {
+	local filter='' pid operation
+	trace_command procs --exact --budget 100 -- bash -e "$BATS_TEST_TMPDIR/clients"
+	while read -r pid operation; do
+		filter+="(process($pid) | rail(\"$1\") | \"\(.ops.$operation | \"\(.count) \(.bytes)\")"
+		filter+=" \(.tx_estimated_bytes) \(.probed_fraction)\"),"
+		grep -q "probing the posts of .*(pid $pid)" "$IBTRACE_LOG"
+	done <"$COMMAND_LOG"
+	assert_equal "$(last_report "${filter%,}")" "$(<"$BATS_TEST_TMPDIR/expected")"
+}
+
 # start_gated NAME COMMAND...: starts a test program that takes $GATE, and waits until its QPs are
 # connected. Sets PID and LOG.
 start_gated() {

@@ -1,69 +1,102 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A kernel user of the ordinary verbs, with one QP, and its polling. */
+/* A reliable connection between two InfiniBand devices, and its polling. */
 #include "rig.h"
 
 #include <linux/delay.h>
 #include <linux/sched/signal.h>
 
-#define MAX_DEPTH      8192
-#define MAX_QPN        0xffff00
 #define STALE_BYTE_LEN 0x7777777
-#define SPIN_US        500 /* a sleep may overshoot, so the end of a wait is spun */
 
 static const struct rig_word mtus[] = {
 	{ "256", IB_MTU_256 },   { "512", IB_MTU_512 },   { "1024", IB_MTU_1024 },
 	{ "2048", IB_MTU_2048 }, { "4096", IB_MTU_4096 }, {},
 };
 
-static const struct rig_word error_state[] = { { "error", IB_QPS_ERR }, {} };
+static LIST_HEAD(consumers);
 
-struct rig_consumer *rig_consumer_find(struct rig_device *device, u32 qpn)
+struct rig_consumer *rig_consumer_find(const char *name)
 {
 	struct rig_consumer *consumer;
 
-	list_for_each_entry(consumer, &device->consumers, link)
-	{
-		if (consumer->qp->qp_num == qpn)
+	list_for_each_entry(consumer, &consumers, link) {
+		if (strcmp(consumer->name, name) == 0)
 			return consumer;
 	}
 	return NULL;
 }
 
+static void close_end(struct rig_end *end)
+{
+	struct ib_device *device;
+
+	if (IS_ERR_OR_NULL(end->pd))
+		return;
+	device = end->pd->device;
+	if (!IS_ERR_OR_NULL(end->qp))
+		ib_destroy_qp(end->qp);
+	if (!IS_ERR_OR_NULL(end->srq))
+		ib_destroy_srq(end->srq);
+	if (!IS_ERR_OR_NULL(end->cq))
+		ib_destroy_cq(end->cq);
+	if (!IS_ERR_OR_NULL(end->mr))
+		ib_dereg_mr(end->mr);
+	if (end->buffer.length) {
+		ib_dma_unmap_sg(device, &end->buffer, 1, DMA_BIDIRECTIONAL);
+		kfree(sg_virt(&end->buffer));
+	}
+	ib_dealloc_pd(end->pd);
+}
+
 void rig_consumer_remove(struct rig_consumer *consumer)
 {
 	list_del(&consumer->link);
-	if (!IS_ERR_OR_NULL(consumer->qp))
-		ib_destroy_qp(consumer->qp);
-	if (!IS_ERR_OR_NULL(consumer->srq))
-		ib_destroy_srq(consumer->srq);
-	if (!IS_ERR_OR_NULL(consumer->cq))
-		ib_destroy_cq(consumer->cq);
-	if (!IS_ERR_OR_NULL(consumer->pd))
-		ib_dealloc_pd(consumer->pd);
-	kfree(consumer);
+	close_end(&consumer->near);
+	close_end(&consumer->far);
+	kvfree(consumer);
 }
 
-static int create_objects(struct rig_consumer *consumer, struct ib_device *device,
-                          struct ib_qp_init_attr *init, bool shared)
+void rig_consumers_remove(void)
 {
-	struct ib_cq_init_attr cq_attr = { .cqe = 2 * init->cap.max_send_wr };
-	struct ib_srq_init_attr srq_attr = { .attr.max_wr = init->cap.max_recv_wr };
+	while (!list_empty(&consumers))
+		rig_consumer_remove(list_first_entry(&consumers, struct rig_consumer, link));
+}
 
-	consumer->pd = __ib_alloc_pd(device, 0, consumer->owner);
-	if (IS_ERR(consumer->pd))
-		return (int)PTR_ERR(consumer->pd);
-	consumer->cq = ib_create_cq(device, NULL, NULL, NULL, &cq_attr);
-	if (IS_ERR(consumer->cq))
-		return (int)PTR_ERR(consumer->cq);
+static int add_buffer(struct rig_end *end)
+{
+	void *memory = kzalloc(RIG_BUFFER_SIZE, GFP_KERNEL);
+
+	if (!memory)
+		return -ENOMEM;
+	sg_init_one(&end->buffer, memory, RIG_BUFFER_SIZE);
+	if (!ib_dma_map_sg(end->pd->device, &end->buffer, 1, DMA_BIDIRECTIONAL))
+		return -ENOMEM;
+	end->mr = ib_alloc_mr(end->pd, IB_MR_TYPE_MEM_REG, RIG_BUFFER_SIZE / PAGE_SIZE);
+	if (IS_ERR(end->mr))
+		return (int)PTR_ERR(end->mr);
+	return ib_map_mr_sg(end->mr, &end->buffer, 1, NULL, PAGE_SIZE) == 1 ? 0 : -EINVAL;
+}
+
+static int open_end(struct rig_end *end, struct ib_device *device, const char *owner,
+                    struct ib_qp_init_attr init, bool shared)
+{
+	struct ib_cq_init_attr cq_attr = { .cqe = 2 * init.cap.max_send_wr };
+	struct ib_srq_init_attr srq_attr = { .attr = { init.cap.max_recv_wr, RIG_MAX_SGES } };
+
+	end->depth = init.cap.max_send_wr;
+	end->pd = __ib_alloc_pd(device, IB_PD_UNSAFE_GLOBAL_RKEY, owner);
+	if (IS_ERR(end->pd))
+		return (int)PTR_ERR(end->pd);
+	end->cq = ib_create_cq(device, NULL, NULL, NULL, &cq_attr);
+	if (IS_ERR(end->cq))
+		return (int)PTR_ERR(end->cq);
 	if (shared)
-		consumer->srq = ib_create_srq(consumer->pd, &srq_attr);
-	if (IS_ERR(consumer->srq))
-		return (int)PTR_ERR(consumer->srq);
-	init->send_cq = consumer->cq;
-	init->recv_cq = consumer->cq;
-	init->srq = consumer->srq;
-	consumer->qp = ib_create_qp_kernel(consumer->pd, init, consumer->owner);
-	return PTR_ERR_OR_ZERO(consumer->qp);
+		end->srq = ib_create_srq(end->pd, &srq_attr);
+	if (IS_ERR(end->srq))
+		return (int)PTR_ERR(end->srq);
+	init.send_cq = init.recv_cq = end->cq;
+	init.srq = end->srq;
+	end->qp = ib_create_qp_kernel(end->pd, &init, owner);
+	return PTR_ERR_OR_ZERO(end->qp) ?: add_buffer(end);
 }
 
 static int move_to(struct ib_qp *qp, struct ib_qp_attr *attr, enum ib_qp_state state, int mask)
@@ -72,136 +105,104 @@ static int move_to(struct ib_qp *qp, struct ib_qp_attr *attr, enum ib_qp_state s
 	return ib_modify_qp(qp, attr, IB_QP_STATE | mask);
 }
 
-static int connect(struct ib_qp *qp, struct ib_qp_attr *attr)
+static int connect(struct ib_qp *qp, const struct ib_qp *peer, struct ib_qp_attr attr)
 {
-	int path = IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN;
-	bool connected = qp->qp_type == IB_QPT_RC;
+	struct ib_port_attr port;
+	const int error = ib_query_port(peer->device, RIG_PORT, &port);
 
-	return move_to(qp, attr, IB_QPS_INIT, IB_QP_PKEY_INDEX | (connected ? IB_QP_PORT : 0)) ?:
-	       move_to(qp, attr, IB_QPS_RTR, connected ? path : 0) ?:
-	       move_to(qp, attr, IB_QPS_RTS, IB_QP_SQ_PSN);
+	if (error)
+		return error;
+	attr.dest_qp_num = peer->qp_num;
+	rdma_ah_set_dlid(&attr.ah_attr, port.lid);
+	return move_to(qp, &attr, IB_QPS_INIT, IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS) ?:
+	       move_to(qp, &attr, IB_QPS_RTR,
+	               IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN |
+	                       IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER) ?:
+	       move_to(qp, &attr, IB_QPS_RTS,
+	               IB_QP_SQ_PSN | IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY |
+	                       IB_QP_MAX_QP_RD_ATOMIC);
 }
 
-int rig_consumer_add(struct rig_device *device, struct rig_arguments *arguments)
+int rig_consumer_add(const char *name, struct rig_arguments *arguments)
 {
-	u64 qpn = rig_number(arguments, "qpn", 0);
-	u64 depth = rig_number(arguments, "depth", 256);
-	u64 sges = rig_number(arguments, "sges", RIG_MAX_SGES);
-	bool shared = rig_number(arguments, "srq", 0);
-	bool signal_all = rig_number(arguments, "sig_all", 0);
-	const char *owner = rig_text(arguments, "owner", KBUILD_MODNAME);
-	struct ib_qp_init_attr init = {
-		.qp_type = qpn == 1 ? IB_QPT_GSI : IB_QPT_RC,
-		.port_num = RIG_PORT,
-		.sq_sig_type = signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
-		.cap = { depth, depth, sges, RIG_MAX_SGES },
+	struct ib_device *near = rig_device(rig_text(arguments, "device", "mlx5_0"));
+	struct ib_device *far = rig_device(rig_text(arguments, "peer", "mlx5_1"));
+	const u64 depth = rig_number(arguments, "depth", 256);
+	const u64 sges = rig_number(arguments, "sges", RIG_MAX_SGES);
+	const bool shared = rig_number(arguments, "srq", 0);
+	const bool signals_all = rig_number(arguments, "sig_all", 0);
+	const struct ib_qp_init_attr init = {
+		.qp_type = IB_QPT_RC,
+		.sq_sig_type = signals_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+		.cap = { depth, depth, sges, sges },
 	};
-	struct ib_qp_attr attr = {
+	const struct ib_qp_attr attr = {
 		.port_num = RIG_PORT,
+		.qp_access_flags = IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE,
 		.path_mtu = rig_choice(arguments, "mtu", mtus, IB_MTU_4096),
-		.dest_qp_num = rig_number(arguments, "peer_qpn", qpn + 1000),
-		.sq_psn = rig_number(arguments, "psn", 0) & 0xffffff,
+		.timeout = rig_number(arguments, "timeout", 0),
+		.rnr_retry = 7,
 		.ah_attr = { .type = RDMA_AH_ATTR_TYPE_IB, .port_num = RIG_PORT },
 	};
 	struct rig_consumer *consumer;
 	int error;
 
-	attr.rq_psn = attr.sq_psn;
-	rdma_ah_set_dlid(&attr.ah_attr, rig_number(arguments, "peer_lid", 100));
 	if (rig_arguments_check(arguments))
 		return -EINVAL;
-	if (!qpn || qpn > MAX_QPN || rig_consumer_find(device, qpn))
-		return rig_refuse("qpn=%llu is taken or out of range", qpn);
-	if (!is_power_of_2(depth) || depth > MAX_DEPTH || !sges || sges > RIG_MAX_SGES)
-		return rig_refuse("depth is a power of two up to 8192, and sges 1 to 30");
-	consumer = kzalloc(sizeof(*consumer), GFP_KERNEL);
+	if (!near || !far || rig_consumer_find(name))
+		return rig_refuse("a device is missing, or the name '%s' is taken", name);
+	if (!depth || depth > RIG_MAX_DEPTH || !sges || sges > RIG_MAX_SGES)
+		return rig_refuse("depth is 1 to 8192, and sges 1 to 30");
+	consumer = kvzalloc(sizeof(*consumer), GFP_KERNEL);
 	if (!consumer)
 		return -ENOMEM;
-	mutex_init(&consumer->lock);
-	strscpy(consumer->owner, owner, sizeof(consumer->owner));
-	list_add_tail(&consumer->link, &device->consumers);
-	device->next_qpn = qpn;
-	error = create_objects(consumer, &device->mlx5.ib_dev, &init, shared)
-	                ?: connect(consumer->qp, &attr);
+	strscpy(consumer->name, name, sizeof(consumer->name));
+	consumer->signals_all = signals_all;
+	list_add_tail(&consumer->link, &consumers);
+	error = open_end(&consumer->near, near, consumer->name, init, shared) ?:
+	        open_end(&consumer->far, far, "peer", init, false) ?:
+	        connect(consumer->near.qp, consumer->far.qp, attr) ?:
+	        connect(consumer->far.qp, consumer->near.qp, attr);
 	if (error)
 		rig_consumer_remove(consumer);
 	return error;
 }
 
-int rig_consumer_modify(struct rig_consumer *consumer, struct rig_arguments *arguments)
-{
-	struct rig_qp *qp = rig_hardware_qp(consumer->qp);
-	bool to_error = rig_choice(arguments, "state", error_state, 0);
-	struct ib_qp_attr attr = {};
-	int error;
-
-	qp->query_fails = rig_number(arguments, "query_fails", qp->query_fails);
-	qp->hold = rig_number(arguments, "hold", qp->hold);
-	error = rig_arguments_check(arguments);
-	if (!error && to_error)
-		error = move_to(consumer->qp, &attr, IB_QPS_ERR, 0);
-	return error ?: rig_consumer_drain(consumer);
-}
-
 /* mlx5 leaves these fields alone where they mean nothing. What an earlier receive would have left
  * there is the worst case for a tracer that reads them. */
-static void make_stale(struct rig_consumer *consumer)
+static void make_stale(struct rig_end *end)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(consumer->completions); i++) {
-		consumer->completions[i].opcode = IB_WC_RECV;
-		consumer->completions[i].byte_len = STALE_BYTE_LEN;
+	for (size_t i = 0; i < ARRAY_SIZE(end->completions); i++) {
+		end->completions[i].opcode = IB_WC_RECV;
+		end->completions[i].byte_len = STALE_BYTE_LEN;
 	}
 }
 
-ktime_t rig_consumer_poll(struct rig_consumer *consumer)
+void rig_poll(struct rig_end *end)
 {
-	const int batch = ARRAY_SIZE(consumer->completions);
-	ktime_t due = rig_adapter_run(rig_hardware_qp(consumer->qp));
+	const int batch = ARRAY_SIZE(end->completions);
 
-	if (consumer->qp->qp_type == IB_QPT_GSI)
-		ib_process_cq_direct(to_mqp(consumer->qp)->gsi.cq, -1);
-	do
-		make_stale(consumer);
-	while (ib_poll_cq(consumer->cq, batch, consumer->completions) == batch);
-	cond_resched();
-	return due;
-}
-
-static int sleep_until(ktime_t due)
-{
-	ktime_t wake = ktime_sub_us(due, SPIN_US);
-
-	if (ktime_before(ktime_get(), wake)) {
-		set_current_state(TASK_INTERRUPTIBLE);
-		schedule_hrtimeout(&wake, HRTIMER_MODE_ABS);
+	for (int count = batch; count == batch;) {
+		make_stale(end);
+		count = ib_poll_cq(end->cq, batch, end->completions);
+		for (int i = 0; i < count; i++) {
+			if (!(end->completions[i].wr_id & RIG_RECEIVE_ID) &&
+			    end->marks_used != READ_ONCE(end->marks_added))
+				WRITE_ONCE(end->completed,
+				           end->marks[end->marks_used++ % RIG_MAX_DEPTH]);
+		}
 	}
-	if (signal_pending(current))
-		return -EINTR;
-	while (ktime_before(ktime_get(), due))
-		cpu_relax();
-	return 0;
 }
 
-int rig_consumer_wait(struct rig_consumer *consumer, u32 outstanding)
+int rig_wait(struct rig_end *end, u32 outstanding)
 {
-	const struct mlx5_ib_wq *sq = &rig_hardware_qp(consumer->qp)->mlx5.sq;
-
 	for (;;) {
-		ktime_t due = rig_consumer_poll(consumer);
-
-		if (sq->head - sq->tail <= outstanding)
-			return signal_pending(current) ? -EINTR : 0;
-		if (!due)
-			return -EDEADLK;
-		if (sleep_until(due))
+		rig_poll(end);
+		if (signal_pending(current))
 			return -EINTR;
+		if (end->posted - end->completed <= outstanding ||
+		    end->marks_used == end->marks_added)
+			return 0;
+		usleep_range(100, 200);
 	}
-}
-
-int rig_consumer_drain(struct rig_consumer *consumer)
-{
-	int error = rig_consumer_wait(consumer, 0);
-
-	/* Held and unsignalled requests stay outstanding. */
-	return error == -EDEADLK ? 0 : error;
 }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The module, and how a test drives it: "COMMAND DEVICE KEY=VALUE..." written to
- * /sys/kernel/debug/mlx5_rig/control. The write returns when the work is done. Beside that file,
- * one named after each device holds its totals. docs/lab.md lists the commands.
+ * The module, and how a test drives it: "COMMAND NAME KEY=VALUE..." written to
+ * /sys/kernel/debug/rig. The write returns when the work is done. docs/lab.md lists the commands.
  */
 #include "rig.h"
 
@@ -11,108 +10,78 @@
 
 #define MAX_COMMAND_LENGTH 1024
 
-struct ib_device_ops rig_mlx5_ops;
+static DEFINE_MUTEX(lock);
+static DEFINE_XARRAY(devices);
+static struct dentry *control;
 
-static unsigned long post_send, post_recv, post_srq_recv, poll_cq;
-module_param(post_send, ulong, 0);
-module_param(post_recv, ulong, 0);
-module_param(post_srq_recv, ulong, 0);
-module_param(poll_cq, ulong, 0);
-
-static LIST_HEAD(devices);
-/* Written to add or remove a device or QP. Other commands share it, and can run side by side. */
-static DECLARE_RWSEM(topology);
-static struct dentry *directory;
-
-static int totals_show(struct seq_file *file, void *unused)
+static int add_device(struct ib_device *device)
 {
-	rig_device_show(file->private, file);
-	return 0;
+	return xa_insert(&devices, device->index, device, GFP_KERNEL);
 }
-DEFINE_SHOW_ATTRIBUTE(totals);
 
-static struct rig_device *find_device(const char *name)
+static void remove_device(struct ib_device *device, void *unused)
 {
-	struct rig_device *device;
+	guard(mutex)(&lock);
+	rig_consumers_remove();
+	xa_erase(&devices, device->index);
+}
 
-	list_for_each_entry(device, &devices, link)
-	{
-		if (strcmp(dev_name(&device->mlx5.ib_dev.dev), name) == 0)
+static struct ib_client client = { .name = "rig", .add = add_device, .remove = remove_device };
+
+struct ib_device *rig_device(const char *name)
+{
+	struct ib_device *device;
+	unsigned long index;
+
+	xa_for_each(&devices, index, device) {
+		if (strcmp(dev_name(&device->dev), name) == 0)
 			return device;
 	}
 	return NULL;
 }
 
-static int add_device(const char *name, struct rig_arguments *arguments)
+/* Events that the emulated adapter has no way to raise. */
+static int raise_event(const char *name, struct rig_arguments *arguments)
 {
-	struct rig_device *device = rig_device_add(name, arguments);
+	static const struct rig_word types[] = {
+		{ "sm", IB_EVENT_SM_CHANGE },
+		{ "fatal", IB_EVENT_DEVICE_FATAL },
+		{},
+	};
+	struct ib_event event = {
+		.device = rig_device(name),
+		.element.port_num = RIG_PORT,
+		.event = rig_choice(arguments, "type", types, IB_EVENT_SM_CHANGE),
+	};
 
-	if (IS_ERR(device))
-		return (int)PTR_ERR(device);
-	device->totals_file = debugfs_create_file(name, 0444, directory, device, &totals_fops);
-	list_add_tail(&device->link, &devices);
+	if (rig_arguments_check(arguments))
+		return -EINVAL;
+	if (!event.device)
+		return rig_refuse("no device '%s'", name);
+	ib_dispatch_event(&event);
 	return 0;
 }
 
-static int remove_device(struct rig_device *device, struct rig_arguments *arguments)
+static int destroy(struct rig_consumer *consumer, struct rig_arguments *arguments)
 {
-	debugfs_remove(device->totals_file);
-	list_del(&device->link);
-	rig_device_remove(device);
-	return 0;
-}
-
-static int destroy_qp(struct rig_device *device, struct rig_arguments *arguments)
-{
-	struct rig_consumer *consumer = rig_consumer_find(device, rig_number(arguments, "qpn", 0));
-
-	if (!consumer)
-		return rig_refuse("no QP has that qpn");
 	rig_consumer_remove(consumer);
 	return 0;
 }
 
+static int drain(struct rig_consumer *consumer, struct rig_arguments *arguments)
+{
+	return rig_wait(&consumer->near, 0);
+}
+
 static const struct command {
 	const char *name;
-	bool changes_topology;
 	int (*on_name)(const char *name, struct rig_arguments *arguments);
-	int (*on_device)(struct rig_device *device, struct rig_arguments *arguments);
-	int (*on_qp)(struct rig_consumer *consumer, struct rig_arguments *arguments);
+	int (*on_consumer)(struct rig_consumer *consumer, struct rig_arguments *arguments);
 } commands[] = {
-	{ "add", true, .on_name = add_device },
-	{ "remove", true, .on_device = remove_device },
-	{ "qp", true, .on_device = rig_consumer_add },
-	{ "destroy", true, .on_device = destroy_qp },
-	{ "set", .on_device = rig_device_set },
-	{ "event", .on_device = rig_device_event },
-	{ "modify", .on_qp = rig_consumer_modify },
-	{ "post", .on_qp = rig_post },
-	{ "receive", .on_qp = rig_receive },
-	{ "passive", .on_qp = rig_passive },
+	{ "event", .on_name = raise_event },       { "connect", .on_name = rig_consumer_add },
+	{ "destroy", .on_consumer = destroy },     { "post", .on_consumer = rig_post },
+	{ "receive", .on_consumer = rig_receive }, { "drain", .on_consumer = drain },
 };
-
-static int run_command(const struct command *command, const char *name,
-                       struct rig_arguments *arguments)
-{
-	struct rig_device *device = find_device(name);
-	struct rig_consumer *consumer;
-	int error;
-
-	if (command->on_name)
-		return command->on_name(name, arguments);
-	if (!device)
-		return rig_refuse("no device '%s'", name);
-	if (command->on_device)
-		return command->on_device(device, arguments);
-	consumer = rig_consumer_find(device, rig_number(arguments, "qpn", 0));
-	if (!consumer)
-		return rig_refuse("no QP has that qpn");
-	if (mutex_lock_interruptible(&consumer->lock))
-		return -EINTR;
-	error = command->on_qp(consumer, arguments);
-	mutex_unlock(&consumer->lock);
-	return error;
-}
 
 static int run_line(char *line)
 {
@@ -120,25 +89,21 @@ static int run_line(char *line)
 	const char *name = strsep(&line, " ");
 	const struct command *command = NULL;
 	struct rig_arguments arguments;
-	int error;
+	struct rig_consumer *consumer;
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (strcmp(commands[i].name, verb) == 0)
 			command = &commands[i];
 	}
 	if (!command || !name)
-		return rig_refuse("'%s' is no command, or lacks a device", verb);
+		return rig_refuse("'%s' is no command, or lacks a name", verb);
 	if (rig_arguments_parse(&arguments, line))
 		return -EINVAL;
-	if (command->changes_topology ? down_write_killable(&topology)
-	                              : down_read_killable(&topology))
-		return -EINTR;
-	error = run_command(command, name, &arguments);
-	if (command->changes_topology)
-		up_write(&topology);
-	else
-		up_read(&topology);
-	return error;
+	if (command->on_name)
+		return command->on_name(name, &arguments);
+	consumer = rig_consumer_find(name);
+	return consumer ? command->on_consumer(consumer, &arguments)
+	                : rig_refuse("no connection '%s'", name);
 }
 
 static ssize_t control_write(struct file *file, const char __user *text, size_t length,
@@ -149,7 +114,11 @@ static ssize_t control_write(struct file *file, const char __user *text, size_t 
 
 	if (IS_ERR(line))
 		return PTR_ERR(line);
-	error = run_line(strim(line));
+	error = mutex_lock_interruptible(&lock);
+	if (!error) {
+		error = run_line(strim(line));
+		mutex_unlock(&lock);
+	}
 	kfree(line);
 	return error ?: (ssize_t)length;
 }
@@ -161,26 +130,20 @@ static const struct file_operations control_fops = {
 
 static int __init rig_init(void)
 {
-	if (!post_send || !post_recv || !post_srq_recv || !poll_cq)
-		return rig_refuse("the addresses of mlx5_ib's functions are missing");
-	rig_mlx5_ops.post_send = (void *)post_send;
-	rig_mlx5_ops.post_recv = (void *)post_recv;
-	rig_mlx5_ops.post_srq_recv = (void *)post_srq_recv;
-	rig_mlx5_ops.poll_cq = (void *)poll_cq;
-	directory = debugfs_create_dir(KBUILD_MODNAME, NULL);
-	debugfs_create_file("control", 0200, directory, NULL, &control_fops);
-	return 0;
+	const int error = ib_register_client(&client);
+
+	if (!error)
+		control = debugfs_create_file("rig", 0200, NULL, NULL, &control_fops);
+	return error;
 }
 
 static void __exit rig_exit(void)
 {
-	struct rig_device *device, *next;
-
-	list_for_each_entry_safe(device, next, &devices, link) remove_device(device, NULL);
-	debugfs_remove(directory);
+	debugfs_remove(control);
+	ib_unregister_client(&client);
 }
 
 module_init(rig_init);
 module_exit(rig_exit);
-MODULE_DESCRIPTION("InfiniBand devices in RAM on the mlx5_ib data path, for tests only");
+MODULE_DESCRIPTION("A kernel consumer of InfiniBand verbs, for tests only");
 MODULE_LICENSE("GPL");

@@ -2,12 +2,10 @@
 /* Work requests of every shape that a test can ask for, posted through the inline verbs. */
 #include "rig.h"
 
-#include <linux/delay.h>
-#include <linux/sched/signal.h>
-
-#define INTERRUPT_PERIOD_NS  500000
-#define INTERRUPT_SEND_BYTES 64
-#define MAX_MESSAGE_BYTES    SZ_1G
+#define INTERRUPT_PERIOD_NS   500000
+#define INTERRUPT_WRITE_BYTES 64
+#define TOO_MANY_SGES         64
+#define UNKNOWN_KEY           0x1200
 
 static const struct rig_word send_opcodes[] = {
 	{ "write", IB_WR_RDMA_WRITE },
@@ -21,88 +19,78 @@ static const struct rig_word send_opcodes[] = {
 	{},
 };
 
-static const struct rig_word passive_opcodes[] = {
-	{ "write", MLX5_OPCODE_RDMA_WRITE },
-	{ "read", MLX5_OPCODE_RDMA_READ },
-	{},
-};
-
-static const struct rig_word syndromes[] = {
-	{ "retry", MLX5_CQE_SYNDROME_TRANSPORT_RETRY_EXC_ERR },
-	{ "rnr", MLX5_CQE_SYNDROME_RNR_RETRY_EXC_ERR },
-	{ "access", MLX5_CQE_SYNDROME_REMOTE_ACCESS_ERR },
-	{ "protection", MLX5_CQE_SYNDROME_LOCAL_PROT_ERR },
-	{},
-};
-
-/* The driver only copies from these into the ring. */
-static u64 page_list[1];
-static struct mlx5_ib_ah address_handle;
-static struct mlx5_ib_mr memory_region = {
-	.ibmr.page_size = PAGE_SIZE,
-	.mmkey.ndescs = ARRAY_SIZE(page_list),
-	.descs = page_list,
-	.desc_size = sizeof(page_list[0]),
-};
-
 struct request {
 	union {
 		struct ib_send_wr send;
 		struct ib_rdma_wr rdma;
-		struct ib_ud_wr datagram;
 		struct ib_reg_wr registration;
 		struct ib_recv_wr receive;
 	};
-	struct ib_sge sges[RIG_MAX_SGES + 1];
+	struct ib_sge sges[TOO_MANY_SGES];
 };
 
-/* What sends and receives have in common. */
+/* Requests of one kind, posted at one end in chains. */
 struct run {
-	struct rig_consumer *consumer;
+	struct rig_end *end, *other;
+	enum ib_wr_opcode opcode;
 	u64 count;
 	u64 size;
 	u64 step; /* added to the size for each place down a chain */
 	u64 sges;
 	u64 chain;
-	u64 bad; /* if not 0, the request at this place of each chain is one the driver refuses */
-	u64 ids; /* if not 0, ids repeat after this many */
-	u64 pause_ms;
+	u64 bad;  /* if not 0, the request at this place of each chain is one the driver refuses */
+	u64 ids;  /* if not 0, ids repeat after this many */
+	u64 fail; /* if not 0, the request with this number names a key that the peer lacks */
+	u64 signal; /* one request in this many is signalled, and so is the last; with 0, none is */
+	bool signals_all;
+	u64 done;
 	struct request *requests;
 };
 
 struct interrupter {
 	struct hrtimer timer;
-	struct rig_consumer *consumer;
+	struct run run;
+	struct request request;
 };
 
-static int run_start(struct run *run, struct rig_consumer *consumer,
-                     struct rig_arguments *arguments)
+static int run_start(struct run *run, struct rig_arguments *arguments)
 {
-	const struct mlx5_ib_wq *sq = &rig_hardware_qp(consumer->qp)->mlx5.sq;
-
-	*run = (struct run){
-		.consumer = consumer,
-		.count = rig_number(arguments, "count", 1),
-		.size = rig_number(arguments, "size", 4096),
-		.step = rig_number(arguments, "step", 0),
-		.sges = rig_number(arguments, "sges", 1),
-		.chain = rig_number(arguments, "chain", 1),
-		.bad = rig_number(arguments, "bad", 0),
-		.ids = rig_number(arguments, "ids", 0),
-		.pause_ms = rig_number(arguments, "pause_ms", 0),
-	};
+	run->count = rig_number(arguments, "count", 1);
+	run->size = rig_number(arguments, "size", 4096);
+	run->step = rig_number(arguments, "step", 0);
+	run->sges = rig_number(arguments, "sges", 1);
+	run->chain = rig_number(arguments, "chain", 1);
+	run->bad = rig_number(arguments, "bad", 0);
+	run->ids = rig_number(arguments, "ids", 0);
 	if (rig_arguments_check(arguments))
 		return -EINVAL;
-	if (!run->chain || run->chain > sq->max_post || !run->sges || run->sges > sq->max_gs ||
-	    run->size > MAX_MESSAGE_BYTES)
+	if (!run->chain || run->chain > run->end->depth || !run->sges || run->sges > RIG_MAX_SGES ||
+	    run->size + run->chain * run->step > RIG_BUFFER_SIZE)
 		return rig_refuse("chain, sges or size is out of this QP's range");
 	run->requests = kvcalloc(run->chain, sizeof(*run->requests), GFP_KERNEL);
 	return run->requests ? 0 : -ENOMEM;
 }
 
+/* The other end's part in a run: plain requests, one at a time. */
+static struct run counterpart(const struct run *run, struct request *request)
+{
+	return (struct run){ .end = run->other,
+		             .other = run->end,
+		             .opcode = IB_WR_SEND,
+		             .sges = 1,
+		             .chain = 1,
+		             .signal = 1,
+		             .requests = request };
+}
+
+static u32 accepted_of(const struct run *run, u32 length)
+{
+	return run->bad ? min_t(u32, length, run->bad - 1) : length;
+}
+
 static u64 take_id(const struct run *run)
 {
-	u64 id = run->consumer->next_id++;
+	const u64 id = run->end->next_id++;
 
 	return run->ids ? id % run->ids : id;
 }
@@ -110,192 +98,205 @@ static u64 take_id(const struct run *run)
 /* Spreads the bytes over the scatter list of the request at `place`, and returns its length. */
 static int fill_sges(const struct run *run, u32 place, u32 bytes)
 {
-	struct ib_sge *sges = run->requests[place].sges;
-
 	for (u32 i = 0; i < run->sges; i++)
-		sges[i].length = bytes / run->sges + (i < bytes % run->sges);
-	return place + 1 == run->bad ? RIG_MAX_SGES + 1 : (int)run->sges;
+		run->requests[place].sges[i] = (struct ib_sge){
+			.addr = sg_dma_address(&run->end->buffer),
+			.length = bytes / run->sges + (i < bytes % run->sges),
+			.lkey = run->end->pd->local_dma_lkey,
+		};
+	return place + 1 == run->bad ? TOO_MANY_SGES : (int)run->sges;
 }
 
 static int check_post(const struct run *run, u32 length, int error)
 {
-	int expected = run->bad && run->bad <= length ? -EINVAL : 0;
+	const int expected = accepted_of(run, length) < length ? -EINVAL : 0;
 
-	if (error != expected)
-		return rig_refuse("the driver's post gave %d, not %d", error, expected);
-	if (run->pause_ms)
-		msleep_interruptible(run->pause_ms);
-	return signal_pending(current) ? -EINTR : 0;
+	return error == expected ? 0
+	                         : rig_refuse("the driver's post gave %d, not %d", error, expected);
 }
 
 /* Registrations get a scatter list too: the driver ignores it, and so must a tracer. */
-static void fill_send(const struct run *run, u32 place, enum ib_wr_opcode opcode, bool signalled)
+static void fill_send(const struct run *run, u32 place)
 {
 	struct request *request = &run->requests[place];
+	const u64 number = run->done + place + 1;
+	const bool signalled = run->signal && (number % run->signal == 0 || number == run->count);
 
 	request->send = (struct ib_send_wr){
 		.next = &request[1].send,
 		.wr_id = take_id(run),
 		.sg_list = request->sges,
 		.num_sge = fill_sges(run, place, run->size + place * run->step),
-		.opcode = opcode,
+		.opcode = run->opcode,
 		.send_flags = signalled ? IB_SEND_SIGNALED : 0,
+		.ex.invalidate_rkey =
+			run->opcode == IB_WR_LOCAL_INV ? run->end->mr->rkey : run->other->mr->rkey,
 	};
-	if (opcode == IB_WR_REG_MR)
-		request->registration.mr = &memory_region.ibmr;
-	else if (run->consumer->qp->qp_type == IB_QPT_GSI)
-		request->datagram.ah = &address_handle.ibah;
+	if (run->opcode == IB_WR_REG_MR) {
+		request->registration.mr = run->end->mr;
+		request->registration.key = run->end->mr->rkey;
+	} else {
+		request->rdma.remote_addr = sg_dma_address(&run->other->buffer);
+		request->rdma.rkey =
+			number == run->fail ? UNKNOWN_KEY : run->other->pd->unsafe_global_rkey;
+	}
+}
+
+static int post_sends(struct run *run, u32 length)
+{
+	struct rig_end *end = run->end;
+	const struct ib_send_wr *refused;
+
+	for (u32 i = 0; i < length; i++)
+		fill_send(run, i);
+	run->requests[length - 1].send.next = NULL;
+	for (u32 i = 0; i < accepted_of(run, length); i++) {
+		end->posted++;
+		if (run->signals_all || run->requests[i].send.send_flags & IB_SEND_SIGNALED)
+			end->marks[end->marks_added++ % RIG_MAX_DEPTH] = end->posted;
+	}
+	run->done += length;
+	return check_post(run, length, ib_post_send(end->qp, &run->requests[0].send, &refused));
+}
+
+static int post_receives(struct run *run, u32 length)
+{
+	const struct ib_recv_wr *first = &run->requests[0].receive, *refused;
+	const struct rig_end *end = run->end;
+
+	for (u32 i = 0; i < length; i++) {
+		run->requests[i].receive = (struct ib_recv_wr){
+			.next = i + 1 < length ? &run->requests[i + 1].receive : NULL,
+			.wr_id = take_id(run) | RIG_RECEIVE_ID,
+			.sg_list = run->requests[i].sges,
+			.num_sge = fill_sges(run, i, RIG_BUFFER_SIZE),
+		};
+	}
+	run->done += length;
+	return check_post(run, length,
+	                  end->srq ? ib_post_srq_recv(end->srq, first, &refused)
+	                           : ib_post_recv(end->qp, first, &refused));
 }
 
 static enum hrtimer_restart post_from_interrupt(struct hrtimer *timer)
 {
-	struct rig_consumer *consumer = container_of(timer, struct interrupter, timer)->consumer;
-	const struct mlx5_ib_wq *sq = &to_mqp(consumer->qp)->sq;
-	struct ib_sge sge = { .length = INTERRUPT_SEND_BYTES };
-	struct ib_send_wr request = {
-		.wr_id = consumer->next_id++,
-		.sg_list = &sge,
-		.num_sge = 1,
-		.opcode = IB_WR_SEND,
-		.send_flags = IB_SEND_SIGNALED,
-	};
+	struct run *run = &container_of(timer, struct interrupter, timer)->run;
 
-	if (sq->head - READ_ONCE(sq->tail) < sq->max_post)
-		WARN_ON_ONCE(ib_post_send(consumer->qp, &request, NULL));
+	if (run->end->posted - READ_ONCE(run->end->completed) < run->end->depth)
+		WARN_ON_ONCE(post_sends(run, 1));
 	hrtimer_forward_now(timer, INTERRUPT_PERIOD_NS);
 	return HRTIMER_RESTART;
 }
 
 /* Thread and timer stay on one CPU, so that interrupts land inside the thread's probes. */
-static int interrupter_start(struct interrupter *interrupter, struct rig_consumer *busy, u32 qpn)
+static void interrupter_start(struct interrupter *interrupter, struct rig_consumer *consumer)
 {
-	struct rig_consumer *consumer = rig_consumer_find(to_rig_device(busy->qp->device), qpn);
-
-	if (!consumer || consumer->qp->qp_type != IB_QPT_RC || !mutex_trylock(&consumer->lock))
-		return rig_refuse("irq_qpn=%u is not another, idle RC QP", qpn);
-	interrupter->consumer = consumer;
+	interrupter->run = (struct run){
+		.end = &consumer->near,
+		.other = &consumer->far,
+		.opcode = IB_WR_RDMA_WRITE,
+		.size = INTERRUPT_WRITE_BYTES,
+		.sges = 1,
+		.signal = 1,
+		.requests = &interrupter->request,
+	};
 	migrate_disable();
-	hrtimer_init_on_stack(&interrupter->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	hrtimer_init(&interrupter->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 	interrupter->timer.function = post_from_interrupt;
 	hrtimer_start(&interrupter->timer, INTERRUPT_PERIOD_NS, HRTIMER_MODE_REL_PINNED_HARD);
-	return 0;
 }
 
 static void interrupter_stop(struct interrupter *interrupter)
 {
 	hrtimer_cancel(&interrupter->timer);
-	destroy_hrtimer_on_stack(&interrupter->timer);
 	migrate_enable();
-	rig_consumer_drain(interrupter->consumer);
-	mutex_unlock(&interrupter->consumer->lock);
+	rig_wait(interrupter->run.end, 0);
 }
 
-/* One request in `signal` is signalled, and so is the last; with 0, none is. */
-static int post_send_chain(const struct run *run, u64 done, u32 length, enum ib_wr_opcode opcode,
-                           u64 signal)
+static bool needs_receive(enum ib_wr_opcode opcode)
 {
-	const struct ib_send_wr *refused;
+	return opcode == IB_WR_SEND || opcode == IB_WR_SEND_WITH_IMM ||
+	       opcode == IB_WR_SEND_WITH_INV || opcode == IB_WR_RDMA_WRITE_WITH_IMM;
+}
 
-	for (u32 i = 0; i < length; i++) {
-		u64 number = done + i + 1;
+static int post_all(struct run *run, u32 window, struct rig_end *also_polled)
+{
+	static struct request request;
+	struct run receiver = counterpart(run, &request);
+	int error = 0;
 
-		fill_send(run, i, opcode, signal && (number % signal == 0 || number == run->count));
+	while (!error && run->done < run->count) {
+		const u32 length = min(run->chain, run->count - run->done);
+
+		error = rig_wait(run->end, window - length);
+		if (needs_receive(run->opcode)) {
+			rig_poll(run->other);
+			for (u32 i = 0; !error && i < accepted_of(run, length); i++)
+				error = post_receives(&receiver, 1);
+		}
+		error = error ?: post_sends(run, length);
+		if (also_polled)
+			rig_poll(also_polled);
+		cond_resched();
 	}
-	run->requests[length - 1].send.next = NULL;
-	return ib_post_send(run->consumer->qp, &run->requests[0].send, &refused);
+	return error;
 }
 
 int rig_post(struct rig_consumer *consumer, struct rig_arguments *arguments)
 {
-	struct rig_qp *qp = rig_hardware_qp(consumer->qp);
-	enum ib_wr_opcode opcode = rig_choice(arguments, "op", send_opcodes, IB_WR_SEND);
-	u64 signal = rig_number(arguments, "signal", 1);
-	u64 window = rig_number(arguments, "window", qp->mlx5.sq.max_post);
-	u32 irq_qpn = rig_number(arguments, "irq_qpn", 0);
-	struct interrupter interrupter = {};
-	struct run run;
-	int error;
+	static struct interrupter interrupter;
+	const bool from_peer = rig_number(arguments, "from_peer", 0);
+	const bool wait = rig_number(arguments, "wait", 1);
+	const u64 window = rig_number(arguments, "window", consumer->near.depth);
+	const char *irq_name = rig_text(arguments, "irq", NULL);
+	struct rig_consumer *irq = irq_name ? rig_consumer_find(irq_name) : NULL;
+	struct run run = {
+		.end = from_peer ? &consumer->far : &consumer->near,
+		.other = from_peer ? &consumer->near : &consumer->far,
+		.opcode = rig_choice(arguments, "op", send_opcodes, IB_WR_SEND),
+		.signal = rig_number(arguments, "signal", 1),
+		.fail = rig_number(arguments, "fail", 0),
+		.signals_all = consumer->signals_all,
+	};
+	int error = run_start(&run, arguments);
 
-	qp->fail_in = rig_number(arguments, "fail", 0);
-	qp->syndrome = rig_choice(arguments, "status", syndromes, syndromes[0].value);
-	error = run_start(&run, consumer, arguments);
-	if (!error && (window < run.chain || window > qp->mlx5.sq.max_post))
+	if (!error && (window < run.chain || window > run.end->depth))
 		error = rig_refuse("window lies between chain and the QP's depth");
-	if (!error && consumer->qp->qp_type == IB_QPT_GSI && opcode != IB_WR_SEND)
-		error = rig_refuse("the GSI QP only sends");
-	if (!error && irq_qpn)
-		error = interrupter_start(&interrupter, consumer, irq_qpn);
-	for (u64 done = 0; !error && done < run.count; done += run.chain) {
-		u32 length = min(run.chain, run.count - done);
-		int posted;
-
-		error = rig_consumer_wait(consumer, window - length);
-		if (error)
-			break;
-		posted = post_send_chain(&run, done, length, opcode, signal);
-		/* A pause must not add to the time that these requests take. */
-		if (run.pause_ms)
-			rig_consumer_drain(consumer);
-		error = check_post(&run, length, posted);
-		if (interrupter.consumer)
-			rig_consumer_poll(interrupter.consumer);
+	if (!error && irq_name && (!irq || irq == consumer))
+		error = rig_refuse("irq=%s is not another connection", irq_name);
+	if (!error) {
+		if (irq)
+			interrupter_start(&interrupter, irq);
+		error = post_all(&run, window, irq ? &irq->near : NULL);
+		if (irq)
+			interrupter_stop(&interrupter);
 	}
-	if (interrupter.consumer)
-		interrupter_stop(&interrupter);
 	kvfree(run.requests);
-	return error ?: rig_consumer_drain(consumer);
-}
-
-static int post_receive_chain(const struct run *run, u32 length, u32 buffer)
-{
-	const struct rig_consumer *consumer = run->consumer;
-	const struct ib_recv_wr *refused;
-
-	for (u32 i = 0; i < length; i++) {
-		run->requests[i].receive = (struct ib_recv_wr){
-			.next = i + 1 < length ? &run->requests[i + 1].receive : NULL,
-			.wr_id = take_id(run),
-			.sg_list = run->requests[i].sges,
-			.num_sge = fill_sges(run, i, buffer),
-		};
-	}
-	if (consumer->srq)
-		return ib_post_srq_recv(consumer->srq, &run->requests[0].receive, &refused);
-	return ib_post_recv(consumer->qp, &run->requests[0].receive, &refused);
+	if (!error && wait)
+		error = rig_wait(run.end, 0);
+	rig_poll(run.other);
+	return error;
 }
 
 int rig_receive(struct rig_consumer *consumer, struct rig_arguments *arguments)
 {
-	struct rig_qp *qp = rig_hardware_qp(consumer->qp);
-	u32 buffer = rig_number(arguments, "buffer", SZ_1M);
-	bool deliver = rig_number(arguments, "deliver", 1);
-	struct run run;
-	int error = run_start(&run, consumer, arguments);
+	static struct request request;
+	const bool deliver = rig_number(arguments, "deliver", 1);
+	struct run run = { .end = &consumer->near, .other = &consumer->far };
+	struct run sender = counterpart(&run, &request);
+	int error = run_start(&run, arguments);
 
-	for (u64 done = 0; !error && done < run.count; done += run.chain) {
-		u32 length = min(run.chain, run.count - done);
-		u32 accepted = run.bad ? min_t(u32, length, run.bad - 1) : length;
+	while (!error && run.done < run.count) {
+		const u32 length = min(run.chain, run.count - run.done);
 
-		error = check_post(&run, length, post_receive_chain(&run, length, buffer));
-		for (u32 i = 0; !error && deliver && i < accepted; i++)
-			error = rig_adapter_deliver(qp, run.size + i * run.step);
-		rig_consumer_poll(consumer);
+		error = post_receives(&run, length);
+		for (u32 i = 0; !error && deliver && i < accepted_of(&run, length); i++) {
+			sender.size = run.size + i * run.step;
+			error = post_sends(&sender, 1);
+		}
+		error = error ?: rig_wait(run.other, 0);
+		rig_poll(run.end);
 	}
 	kvfree(run.requests);
 	return error;
-}
-
-int rig_passive(struct rig_consumer *consumer, struct rig_arguments *arguments)
-{
-	u8 opcode = rig_choice(arguments, "op", passive_opcodes, MLX5_OPCODE_RDMA_WRITE);
-	u64 count = rig_number(arguments, "count", 1);
-	u32 size = min_t(u64, rig_number(arguments, "size", 4096), MAX_MESSAGE_BYTES);
-
-	if (rig_arguments_check(arguments))
-		return -EINVAL;
-	for (; count && !signal_pending(current); count--) {
-		rig_adapter_respond(rig_hardware_qp(consumer->qp), opcode, size);
-		cond_resched();
-	}
-	return count ? -EINTR : 0;
 }
