@@ -1,8 +1,9 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: Apache-2.0
-# The rows that need probes, on Soft-RoCE.
+# The rows that need the lab.
 
 load ../../tests/lab/helpers
+load ../../tests/lab/mlx5
 load measure
 
 setup_file() {
@@ -189,4 +190,22 @@ measure_node() {
 	say "$(printf 'Memory at that size, maps included: %.1f MB, goal 100: %s' "$MEMORY" "$(verdict "$MEMORY" 100)")"
 	# The guest ends sooner than it would take the crowd down.
 	: >"$BATS_TEST_TMPDIR/background.pids"
+}
+
+# One after the other on one idle adapter, since it cannot tell who asked.
+@test "firmware-commands" {
+	local before ours
+	connectx load 1
+	start_reports -d mlx5_0
+	before=$(firmware_commands 0)
+	wait_until -t 90 has_lines "$REPORTS" $(($(line_count "$REPORTS") + 60))
+	ours=$(calculate "($(firmware_commands 0) - $before) / 60")
+	stop_background
+	start_node_exporter /sys
+	before=$(firmware_commands 0)
+	scrape >/dev/null
+	say "$(printf 'Firmware commands per idle port and second: %.1f, node_exporter %d; goal 8: %s' \
+		"$ours" $(($(firmware_commands 0) - before)) "$(verdict "$ours" 8)")"
+	stop_background
+	connectx unload
 }

@@ -43,3 +43,39 @@ line_count() {
 has_lines() {
 	(($(line_count "$1") >= $2))
 }
+
+SAMPLES=15
+export SAMPLES
+
+# start_reports OPTION...: a JSON report each second. Sets OURS and REPORTS.
+start_reports() {
+	REPORTS=$BATS_TEST_TMPDIR/reports
+	spawn "$IBTRACE" ports "$@" --json 1 >"$REPORTS" 2>/dev/null
+	export OURS=$!
+	wait_until has_lines "$REPORTS" 2
+}
+
+# start_node_exporter SYSFS: sets THEIRS and URL.
+start_node_exporter() {
+	local log=$BATS_TEST_TMPDIR/node_exporter.log
+	background "$log" prometheus-node-exporter --path.sysfs="$1" --web.listen-address=127.0.0.1:0 \
+		--web.disable-exporter-metrics --collector.disable-defaults --collector.infiniband
+	export THEIRS=$!
+	wait_until grep -q 'address=127.0.0.1:[1-9]' "$log"
+	URL=http://$(grep -om1 '127.0.0.1:[1-9][0-9]*' "$log")/metrics
+	[[ $(scrape) == *node_infiniband_port_data_transmitted_bytes_total* ]]
+}
+
+scrape() {
+	curl --silent --fail --noproxy '*' "$URL"
+}
+
+# One scrape after each of the next COUNT reports.
+follow_reports() {
+	local first count
+	first=$(line_count "$REPORTS")
+	for ((count = 1; count <= $1; count++)); do
+		wait_until has_lines "$REPORTS" $((first + count))
+		scrape >/dev/null
+	done
+}

@@ -221,7 +221,7 @@ add_interface() {
 	traced 1 6
 	reads=$(grep -c "pread64([0-9]*<$P/counters/" "$CALLS")
 	# 4 traffic and 13 error counters at each end, and five samples between.
-	((reads > 2 * 17 + 5 * 4 && reads <= 2 * 17 + 5 * 8))
+	((reads > 2 * 17 + 5 * 2 && reads <= 2 * 17 + 5 * 8))
 	assert_equal "$(grep -c 'openat(.*mlx5_0/ports/1>, "counters/port_xmit_data"' "$CALLS")" 1
 }
 

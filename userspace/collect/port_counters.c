@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "model/driver_traits.h"
 
-/* With the four traffic counters, 7 reads a second at the default interval. */
 #define HEALTH_READS_PER_SECOND 3.0
 #define HW_FILES_PERIOD_NS      (5 * NS_PER_SECOND)
 /* Each failing read writes to the kernel's log, so a port that fails this long is left alone. */
@@ -55,6 +54,11 @@ static void read_error_counter(struct port_counters *counters, const struct port
 	if (value->status == COUNTER_OK &&
 	    value->value == (UINT64_C(1) << health_kinds[id].bits) - 1)
 		value->status = COUNTER_SATURATED;
+	if (id == HEALTH_LINK_DOWNED) {
+		counters->link_fell |=
+			counters->downed.known && counters->downed.value != value->value;
+		counters->downed = (struct figure){ value->value, value->status == COUNTER_OK };
+	}
 }
 
 static void read_error_counters(struct port_counters *counters, const struct port_place *place,
@@ -87,6 +91,7 @@ static void read_driver_counters(struct port_counters *counters, const struct po
 	}
 	if (hw_counter_find(fetched, "rx_read_requests", &reads))
 		reading->reads_served = (struct counter_reading){ true, COUNTER_OK, reads };
+	counters->reads_served = reading->reads_served;
 	if (fetched->count ||
 	    (!everything && reading->time_ns - counters->hw_files_read_ns < HW_FILES_PERIOD_NS))
 		return;
@@ -222,6 +227,26 @@ void port_counters_read(struct port_counters *counters, const struct port_place 
 	}
 	reading->source = counters->traffic.source;
 	TEXT_COPY(reading->counter_note, note_for(counters, place, reading));
+}
+
+bool port_counters_confirm_idle(struct port_counters *counters, const struct port_place *place,
+                                struct port_reading *reading)
+{
+	static const hw_counter_list none;
+
+	/* On Ethernet link_downed is there, and does not count. */
+	if (!uses_firmware_files(counters) || !counters->traffic.still || counters->retry_ns ||
+	    !counters->downed.known || reading->link.layer != LINK_INFINIBAND)
+		return false;
+	read_error_counter(counters, place, HEALTH_LINK_DOWNED, reading);
+	reading->time_ns = monotonic_ns();
+	read_traffic(counters, place, &none, reading);
+	reading->source = counters->traffic.source;
+	if (!counters->traffic.still || counters->link_fell || !counters->downed.known)
+		return false;
+	counters->previous_ns = reading->time_ns;
+	reading->reads_served = counters->reads_served;
+	return true;
 }
 
 void port_counters_close(struct port_counters *counters)

@@ -18,6 +18,9 @@ struct port_counters {
 	uint64_t worked_ns; /* when a read under counters/ last gave a number */
 	uint64_t retry_ns;  /* while set, nothing under counters/ works; when to try again */
 	enum counter_status failure;
+	struct counter_reading reads_served;
+	struct figure downed; /* link_downed, while it can still count */
+	bool link_fell;       /* it has changed; for the caller to clear */
 };
 
 /*
@@ -27,4 +30,10 @@ struct port_counters {
 void port_counters_read(struct port_counters *counters, const struct port_place *place,
                         const hw_counter_list *fetched, bool everything, uint64_t now_ns,
                         struct port_reading *reading);
+/*
+ * For a port that was idle: reads only its bytes and link_downed into `reading`. True if these show
+ * that it still is, and that its link has not fallen.
+ */
+bool port_counters_confirm_idle(struct port_counters *counters, const struct port_place *place,
+                                struct port_reading *reading);
 void port_counters_close(struct port_counters *counters);

@@ -88,13 +88,8 @@ static void read_addresses(const struct port_place *place, struct link *link)
 	FILE_READ_TEXT(place->port, "gids/0", text);
 	parse_guid(strlen(text) > half ? text + half : "", link->port_guid,
 	           sizeof(link->port_guid));
-	if (link->layer != LINK_INFINIBAND)
-		return;
-	parse_guid(text, link->subnet_prefix, sizeof(link->subnet_prefix));
-	FILE_READ_TEXT(place->port, "lid", text);
-	link->lid = parse_hex(text);
-	FILE_READ_TEXT(place->port, "sm_lid", text);
-	link->sm_lid = parse_hex(text);
+	if (link->layer == LINK_INFINIBAND)
+		parse_guid(text, link->subnet_prefix, sizeof(link->subnet_prefix));
 }
 
 static enum framing usual_framing(const struct adapter *adapter, enum link_layer layer)
@@ -105,20 +100,35 @@ static enum framing usual_framing(const struct adapter *adapter, enum link_layer
 	                                                            : FRAMING_UNKNOWN;
 }
 
-void link_read(const struct port_place *place, struct counter_file *state,
-               const struct adapter *adapter, bool everything, struct link *link)
+enum port_state link_read_state(const struct port_place *place, struct counter_file *state)
 {
-	const enum port_state before = link->state;
 	char text[64];
 
 	counter_file_text(state, place, text, sizeof(text));
-	link->state = parse_port_state(text);
-	if (!everything && link->state == before)
-		return;
-	FILE_READ_TEXT(place->port, "phys_state", text);
-	TEXT_COPY(link->phys_state, after_code(text));
-	FILE_READ_TEXT(place->port, "rate", text);
-	parse_rate(text, link);
+	return parse_port_state(text);
+}
+
+void link_read_fact(const struct port_place *place, enum link_fact fact, struct link *link)
+{
+	char text[64];
+
+	if (fact == LINK_FACT_RATE) {
+		FILE_READ_TEXT(place->port, "rate", text);
+		parse_rate(text, link);
+	} else if (fact == LINK_FACT_PHYS_STATE) {
+		FILE_READ_TEXT(place->port, "phys_state", text);
+		TEXT_COPY(link->phys_state, after_code(text));
+	} else if (link->layer == LINK_INFINIBAND) {
+		FILE_READ_TEXT(place->port, fact == LINK_FACT_LID ? "lid" : "sm_lid", text);
+		*(fact == LINK_FACT_LID ? &link->lid : &link->sm_lid) = parse_hex(text);
+	}
+}
+
+void link_read_setup(const struct port_place *place, const struct adapter *adapter,
+                     struct link *link)
+{
+	char text[64];
+
 	FILE_READ_TEXT(place->port, "link_layer", text);
 	link->layer = parse_link_layer(text);
 	link->framing = usual_framing(adapter, link->layer);

@@ -6,11 +6,11 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "collect/port_facts.h"
 #include "collect/process.h"
 #include "model/driver_traits.h"
 
-#define LINK_PERIOD_NS    (5 * NS_PER_SECOND)
+#define SETUP_PERIOD_NS   (5 * NS_PER_SECOND)
+#define FACT_PERIOD_NS    (15 * NS_PER_SECOND)
 #define HOLDERS_PERIOD_NS (5 * NS_PER_SECOND)
 
 void port_sampler_init(struct port_sampler *sampler, const struct port_setup *setup)
@@ -69,40 +69,70 @@ static void list_holders(struct port_sampler *sampler, uint64_t context_count, u
 	vec_free(&contexts);
 }
 
+/* The facts change when a link trains, so otherwise they take turns, and seldom. */
+static void read_link(struct port_sampler *sampler, bool everything, uint64_t now_ns)
+{
+	const struct port_place *place = &sampler->setup.place;
+	struct link *link = &sampler->setup.known.link;
+	const enum port_state state = link_read_state(place, &sampler->state);
+
+	everything |=
+		state != link->state || link->layer == LINK_UNKNOWN || sampler->counters.link_fell;
+	sampler->counters.link_fell = false;
+	link->state = state;
+	if (everything || now_ns - sampler->setup_read_ns >= SETUP_PERIOD_NS) {
+		link_read_setup(place, &sampler->setup.known.adapter, link);
+		sampler->setup_read_ns = now_ns;
+	}
+	if (!everything && now_ns - sampler->fact_read_ns < FACT_PERIOD_NS)
+		return;
+	sampler->fact_read_ns = now_ns;
+	for (size_t i = 0; i < (everything ? LINK_FACT_COUNT : 1); i++) {
+		link_read_fact(place, sampler->next_fact, link);
+		sampler->next_fact = (sampler->next_fact + 1) % LINK_FACT_COUNT;
+	}
+}
+
+static void read_port(struct port_sampler *sampler, bool everything, struct port_reading *reading)
+{
+	const struct port_place *place = &sampler->setup.place;
+	hw_counter_list fetched = { 0 };
+
+	/* Every second sample of an idle port is three firmware commands in place of eleven. */
+	*reading = sampler->setup.known;
+	sampler->was_light = !everything && !sampler->was_light &&
+	                     port_counters_confirm_idle(&sampler->counters, place, reading);
+	if (sampler->was_light)
+		return;
+	read_link(sampler, everything, monotonic_ns());
+	reading->link = sampler->setup.known.link;
+	if (sampler->netlink)
+		netlink_hw_counters(sampler->netlink, device_index(sampler), place->number,
+		                    &fetched);
+	port_counters_read(&sampler->counters, place, &fetched, everything, monotonic_ns(),
+	                   reading);
+	vec_free(&fetched);
+}
+
 void port_sampler_sample(struct port_sampler *sampler, bool everything,
                          struct port_reading *reading, struct qp_harvest *harvest)
 {
-	struct port_reading *known = &sampler->setup.known;
-	const struct port_place *place = &sampler->setup.place;
-	const bool first = !sampler->link_read_ns;
-	const uint64_t now_ns = monotonic_ns();
-	const bool whole_link = first || everything || known->link.layer == LINK_UNKNOWN ||
-	                        now_ns - sampler->link_read_ns >= LINK_PERIOD_NS;
-	hw_counter_list fetched = { 0 };
+	const bool first = !sampler->setup_read_ns;
 	struct resource_counts counts = { 0 };
 
 	if (first)
 		begin(sampler);
-	if (whole_link)
-		sampler->link_read_ns = now_ns;
-	link_read(place, &sampler->state, &known->adapter, whole_link, &known->link);
-	*reading = *known;
 
 	const bool counted =
 		sampler->qps &&
 		netlink_count_resources(sampler->netlink, device_index(sampler), &counts) == 0;
 
-	if (sampler->netlink)
-		netlink_hw_counters(sampler->netlink, device_index(sampler), place->number,
-		                    &fetched);
 	/* PSNs are compared with the counters, so nothing comes between these two. */
-	port_counters_read(&sampler->counters, place, &fetched, first || everything, monotonic_ns(),
-	                   reading);
+	read_port(sampler, first || everything, reading);
 	if (counted) {
 		qp_sampler_sample(sampler->qps, counts.qps, reading, harvest);
-		list_holders(sampler, counts.contexts, now_ns);
+		list_holders(sampler, counts.contexts, reading->time_ns);
 	}
-	vec_free(&fetched);
 }
 
 uint64_t port_sampler_glance_period(const struct port_sampler *sampler)

@@ -4,6 +4,7 @@
 /* Everything that is read about one port. Any call can block in firmware. */
 
 #include "collect/port_counters.h"
+#include "collect/port_facts.h"
 #include "collect/qp_sampler.h"
 
 struct port_setup {
@@ -21,7 +22,10 @@ struct port_sampler {
 	struct counter_file state;
 	struct netlink *netlink;
 	struct qp_sampler *qps;
-	uint64_t link_read_ns;
+	uint64_t setup_read_ns;
+	uint64_t fact_read_ns;
+	enum link_fact next_fact;
+	bool was_light; /* the last sample only confirmed that the port is idle */
 	uint64_t holders_read_ns;
 	uint64_t context_count;
 	holder_list holders;

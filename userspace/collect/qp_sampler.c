@@ -283,11 +283,15 @@ static void look_up_peers(struct qp_sampler *sampler, struct qp_harvest *harvest
 	}
 }
 
+static uint64_t port_packets(const struct port_reading *reading)
+{
+	return reading->traffic[TX].packets.value + reading->traffic[RX].packets.value;
+}
+
 /* Line rate in full packets is the least to expect, since a burst can start at any moment. */
 static void learn_packet_rate(struct qp_sampler *sampler, const struct port_reading *reading)
 {
-	const uint64_t packets =
-		reading->traffic[TX].packets.value + reading->traffic[RX].packets.value;
+	const uint64_t packets = port_packets(reading);
 	const uint64_t mtu = reading->link.mtu.known ? reading->link.mtu.value : LARGEST_MTU;
 	double rate = (double)reading->link.bytes_per_second.value / (double)mtu;
 
@@ -314,16 +318,24 @@ static struct figure coarse_period(const struct qp_sampler *sampler, uint64_t be
 	return figure_of((uint64_t)((double)qps / schedule->rate * (double)NS_PER_SECOND));
 }
 
-void qp_sampler_sample(struct qp_sampler *sampler, uint64_t qp_count, struct port_reading *reading,
-                       struct qp_harvest *harvest)
+/* The kernel's unconnected QPs, which every port has, cannot move unless the port does. */
+static bool has_nothing_to_tell(const struct qp_sampler *sampler,
+                                const struct port_reading *reading)
+{
+	bool nothing = !sampler->list_outdated && !sampler->schedule.discovering &&
+	               !sampler->dump_failed_ns &&
+	               reading->traffic[TX].packets.status == COUNTER_OK &&
+	               port_packets(reading) == sampler->port_packets;
+
+	vec_each(qp, &sampler->schedule.qps)
+		nothing &= qp->last.kernel_name[0] && !qp->last.peer_qpn.value;
+	return nothing;
+}
+
+static void query_qps(struct qp_sampler *sampler, uint64_t now_ns, struct qp_harvest *harvest)
 {
 	struct qp_schedule *schedule = &sampler->schedule;
-	const uint64_t now_ns = monotonic_ns();
 	qpn_list due = { 0 };
-
-	begin_turn(sampler, qp_count, now_ns);
-	learn_packet_rate(sampler, reading);
-
 	const bool all_fit = (double)schedule->qps.count <= schedule->tokens &&
 	                     !sampler->schedule.discovering && !sampler->dump_failed_ns;
 
@@ -338,11 +350,24 @@ void qp_sampler_sample(struct qp_sampler *sampler, uint64_t qp_count, struct por
 	qp_schedule_pick_rest(schedule, now_ns, &due);
 	visit_all(sampler, &due, harvest);
 	look_up_peers(sampler, harvest);
+}
 
+void qp_sampler_sample(struct qp_sampler *sampler, uint64_t qp_count, struct port_reading *reading,
+                       struct qp_harvest *harvest)
+{
+	const uint64_t now_ns = monotonic_ns();
+
+	begin_turn(sampler, qp_count, now_ns);
+
+	const bool rests = has_nothing_to_tell(sampler, reading);
+
+	learn_packet_rate(sampler, reading);
+	if (!rests)
+		query_qps(sampler, now_ns, harvest);
 	sampler->sampled_ns = reading->time_ns;
-	reading->qps_listed = schedule->listed;
+	reading->qps_listed = sampler->schedule.listed;
 	reading->qp_dump_fails = sampler->dump_failed_ns != 0;
-	reading->psn_period_ns = coarse_period(sampler, now_ns);
+	reading->psn_period_ns = rests ? FIGURE_UNKNOWN : coarse_period(sampler, now_ns);
 }
 
 uint64_t qp_sampler_glance_period(const struct qp_sampler *sampler)

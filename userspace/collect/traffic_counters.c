@@ -112,11 +112,23 @@ static struct counter_reading read_parts(struct traffic_counters *counters,
 	return sum;
 }
 
+static bool is_stuck(const struct traffic_counters *counters, const struct counter_reading *reading)
+{
+	return reading->status == COUNTER_OK && counters->may_be_narrow &&
+	       reading->value == UINT32_MAX;
+}
+
+static bool is_same_count(const struct traffic_counters *counters,
+                          const struct counter_reading *now, const struct counter_reading *before)
+{
+	return before->taken && before->status == COUNTER_OK && now->status == COUNTER_OK &&
+	       now->value == before->value && !is_stuck(counters, now);
+}
+
 static void finish(const struct traffic_counters *counters, struct counter_reading *reading,
                    uint64_t unit)
 {
-	if (reading->status == COUNTER_OK && counters->may_be_narrow &&
-	    reading->value == UINT32_MAX)
+	if (is_stuck(counters, reading))
 		reading->status = COUNTER_SATURATED;
 	if (__builtin_mul_overflow(reading->value, unit, &reading->value)) {
 		reading->status = COUNTER_UNREADABLE;
@@ -131,10 +143,21 @@ void traffic_counters_read(struct traffic_counters *counters, const struct port_
 	const bool in_words =
 		counters->source == SOURCE_COUNTERS || counters->source == SOURCE_COUNTERS_EXT;
 
+	counters->still = true;
 	for (size_t way = 0; way < DIRECTION_COUNT; way++) {
-		readings[way].bytes = read_parts(counters, counters->bytes[way], place, fetched);
-		readings[way].packets =
-			read_parts(counters, counters->packets[way], place, fetched);
+		struct traffic_reading *last = &counters->last[way];
+		const struct counter_reading bytes =
+			read_parts(counters, counters->bytes[way], place, fetched);
+
+		/* No packet is without bytes, and these packets were read after the same bytes. */
+		if (!is_same_count(counters, &bytes, &last->bytes) ||
+		    last->packets.status == COUNTER_UNREADABLE) {
+			counters->still = false;
+			last->packets =
+				read_parts(counters, counters->packets[way], place, fetched);
+		}
+		last->bytes = bytes;
+		readings[way] = *last;
 	}
 	for (size_t way = 0; way < DIRECTION_COUNT; way++) {
 		finish(counters, &readings[way].bytes, in_words ? 4 : 1);

@@ -14,7 +14,9 @@ enum {
 
 struct traffic_counters {
 	enum counter_source source;
-	bool may_be_narrow; /* 32 bits wide, and then they saturate */
+	bool may_be_narrow;                           /* 32 bits wide, and then they saturate */
+	struct traffic_reading last[DIRECTION_COUNT]; /* as the files have them */
+	bool still; /* the last reading found no byte that the one before had not */
 	struct counter_file bytes[DIRECTION_COUNT][TRAFFIC_PARTS];
 	struct counter_file packets[DIRECTION_COUNT][TRAFFIC_PARTS];
 };
