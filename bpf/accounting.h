@@ -89,9 +89,12 @@ __noinline int time_request(struct qp_traffic *qp, struct request *request, __u6
 			queue_forget(&qp->queue);
 	}
 	qp->queue.active_ns = now;
+
+	const __u16 number = qp->queue.next_number++;
+
 	if (will_complete(qp, request)) {
 		const struct pending_request entry = { request->id, now, request->bytes,
-			                               request->operation };
+			                               request->operation, number };
 
 		queue_push(qp, &entry);
 	} else if (qp->signalling == SIGNALLING_UNKNOWN) {

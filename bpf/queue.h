@@ -4,7 +4,8 @@
 /*
  * Matches completions to posts. A QP completes its signalled requests in order, so the match is
  * certain while the queue is aligned: while it holds all that is outstanding. It is aligned from
- * the QP's creation, once the QP has drained, or once a distinct id has matched.
+ * the QP's creation, once the QP has drained, once a distinct id has matched, or by the provider's
+ * own count.
  *
  * Functions that are not static are verified once, on their own, however often a loop calls them.
  * The verifier then takes their pointers for possibly NULL.
@@ -18,6 +19,8 @@
 enum {
 	/* How far from the head an id is looked for. */
 	QUEUE_SEARCH = 32,
+	/* More than a poll or a chain usually holds. */
+	QUEUE_SKIP = 128,
 	/* Posts are seen before the driver's lock orders them, so one can overtake a few others. */
 	QUEUE_OVERTAKE = 16,
 };
@@ -148,6 +151,23 @@ __noinline int queue_close_gaps(struct qp_traffic *qp)
 		    (qp->queue.taken_until - head <= QUEUE_OVERTAKE && queue_at(qp, head)))
 			break;
 		qp->queue.head = head + 1;
+	}
+	return 0;
+}
+
+/* Drops some of the requests numbered before this one. 1 when that one is then the oldest. */
+__noinline int queue_skip_to(struct qp_traffic *qp, __u32 number)
+{
+	for (__u32 step = 0; qp && step < QUEUE_SKIP; step++) {
+		const __u64 head = qp->queue.head;
+		const struct pending_request *oldest = queue_at(qp, head);
+
+		if (!oldest || head == qp->queue.tail || (__s16)(oldest->number - number) > 0)
+			break;
+		if (oldest->number == (__u16)number)
+			return 1;
+		if (queue_drop(qp, head))
+			qp->queue.head = head + 1;
 	}
 	return 0;
 }

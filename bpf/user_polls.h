@@ -43,6 +43,19 @@ static __always_inline void align_queue(struct probed_qp *qp, const struct user_
 	}
 }
 
+/* The provider's count names the last completion of a poll. False while this one has no match. */
+static __always_inline bool catch_up(struct probed_qp *qp, __u64 progress, bool is_last)
+{
+	struct send_queue *queue = &qp->traffic.queue;
+	struct user_progress theirs;
+
+	if (queue->aligned || !qp->numbered)
+		return true;
+	if (is_last && !bpf_probe_read_user(&theirs, sizeof(theirs), (const void *)progress))
+		queue->aligned = queue_skip_to(&qp->traffic, theirs.reaped - 1);
+	return queue->aligned;
+}
+
 /* 1 or 0; negative when nothing tells. */
 static __always_inline int is_receive(struct probed_qp *qp, const struct user_binding *binding,
                                       const struct polled *polled)
@@ -80,7 +93,7 @@ __noinline int place_completion(struct polled *polled, __u64 polls_since_ns)
 			blind_cq(polled, LOSS_UNMATCHED_COMPLETIONS);
 		return 0;
 	}
-	watch_queue(qp, binding, cq, polls_since_ns);
+	watch_queue(qp, binding, cq, polled->process, polls_since_ns);
 
 	const int receive = is_receive(qp, binding, polled);
 	const __u32 header = binding->receive_header_bytes;
@@ -93,15 +106,19 @@ __noinline int place_completion(struct polled *polled, __u64 polls_since_ns)
 		.bytes = theirs->byte_len > header ? theirs->byte_len - header : 0,
 	};
 
+	if (!receive)
+		align_queue(qp, binding, cq);
 	if (receive < 0) {
 		count_loss(LOSS_UNMATCHED_COMPLETIONS);
 	} else if (completion.is_receive && !(polled->fields & FIELD_LENGTH)) {
 		/* With no packets to its name, its bytes are left to the estimate. */
 		__sync_fetch_and_add(&qp->traffic.ops[OP_RECV].count, 1);
 		count_loss(LOSS_UNREADABLE);
+	} else if (!receive && theirs->status == STATUS_SUCCESS &&
+	           !catch_up(qp, binding->progress, polled->is_last)) {
+		qp->traffic.queue.active_ns = polled->polled_ns;
+		count_loss(LOSS_UNMATCHED_COMPLETIONS);
 	} else {
-		if (!receive)
-			align_queue(qp, binding, cq);
 		account_completion(&qp->traffic, &completion);
 	}
 	return 0;
@@ -119,7 +136,7 @@ __noinline int gather_some(struct harvest *harvest, __u64 polls_since_ns)
 			break;
 		}
 		harvest->next += sizeof(polled->completion);
-		harvest->left--;
+		polled->is_last = !--harvest->left;
 		place_completion(polled, polls_since_ns);
 	}
 	return 0;
@@ -154,7 +171,8 @@ static __always_inline void enter_completion(struct polled *current, __u32 proce
 {
 	struct user_completion *theirs = &current->completion;
 
-	*current = (struct polled){ .cq = cq, .polled_ns = now, .process = process };
+	*current =
+		(struct polled){ .cq = cq, .polled_ns = now, .process = process, .is_last = true };
 	if (bpf_probe_read_user(&theirs->wr_id, sizeof(theirs->wr_id),
 	                        (const void *)(cq + layout.completion_id_at)) ||
 	    bpf_probe_read_user(&theirs->status, sizeof(theirs->status),

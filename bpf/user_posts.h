@@ -164,13 +164,40 @@ static __always_inline void follow_chain(struct posting *posting)
 		break_posting(posting, LOSS_CHAIN_TRUNCATED);
 }
 
-/* Gets the QP's queue ready for a post. 0 when polls are not probed, so that nothing is timed. */
+/* The provider's count is believed only while it rises exactly as posts are seen. */
+static __always_inline void number_requests(struct probed_qp *qp, __u64 progress)
+{
+	struct send_queue *queue = &qp->traffic.queue;
+	struct user_progress theirs;
+
+	/* The count stands still until a batch is committed. */
+	if (queue->aligned || !progress || qp->batch.count > 1 ||
+	    bpf_probe_read_user(&theirs, sizeof(theirs), (const void *)progress))
+		return;
+
+	const bool agrees = queue->next_number == (__u16)theirs.posted;
+
+	if (agrees != qp->numbered)
+		queue_forget(queue);
+	qp->numbered = agrees;
+	queue->next_number = theirs.posted;
+	if (agrees) {
+		queue->ambiguous = false;
+		queue_skip_to(&qp->traffic, theirs.reaped);
+	}
+}
+
+/* Gets the QP's queue ready for a post. 0 when the post could never be timed. */
 __noinline int prepare_queue(__u32 process, struct user_binding *binding, __u64 now)
 {
 	const struct user_process *gates = find_process(process);
-	const __u64 polls_since_ns = gates ? gates->polls_since_ns : 0;
 
-	if (!binding || !polls_since_ns)
+	if (!binding || !gates)
+		return 0;
+
+	const __u64 polls_since_ns = gates->polls_since_ns;
+
+	if (!polls_since_ns && (!binding->progress || gates->counts_posted_receives))
 		return 0;
 
 	struct probed_qp *qp = find_qp(binding->serial);
@@ -181,10 +208,13 @@ __noinline int prepare_queue(__u32 process, struct user_binding *binding, __u64 
 
 	const struct send_queue *queue = &qp->traffic.queue;
 
-	watch_queue(qp, binding, cq, polls_since_ns);
-	queue_note_reaped(&qp->traffic, cq->empty_ns);
-	if (!queue->aligned && queue->head == queue->tail && now > queue->active_ns + QUIET_NS)
+	watch_queue(qp, binding, cq, process, polls_since_ns);
+	if (polls_since_ns)
+		queue_note_reaped(&qp->traffic, cq->empty_ns);
+	if (polls_since_ns && !queue->aligned && queue->head == queue->tail &&
+	    now > queue->active_ns + QUIET_NS)
 		qp->idle_ns = queue->active_ns + QUIET_NS;
+	number_requests(qp, binding->progress);
 	return 1;
 }
 

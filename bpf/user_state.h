@@ -21,7 +21,8 @@ struct polled {
 	__u64 cq;
 	__u64 polled_ns;
 	__u32 process;
-	__u32 fields;
+	__u16 fields;
+	__u16 is_last; /* the provider has reaped none after it */
 };
 
 /* An array of completions that a poll returned. */
@@ -121,18 +122,30 @@ static __always_inline __u64 latest(__u64 a, __u64 b)
 	return a > b ? a : b;
 }
 
-/* Starts the QP's queue afresh if any of its posts or completions may have gone unseen. */
+/*
+ * Starts the QP's queue afresh if any of its posts or completions may have gone unseen. Numbered
+ * requests outlast a gap in the polls, so they can be timed however long they take.
+ */
 static __always_inline void watch_queue(struct probed_qp *qp, const struct user_binding *binding,
-                                        const struct user_cq *cq, __u64 polls_since_ns)
+                                        const struct user_cq *cq, __u32 process,
+                                        __u64 polls_since_ns)
 {
 	struct send_queue *queue = &qp->traffic.queue;
-	const __u64 since_ns = latest(latest(polls_since_ns, cq->blind_ns), binding->since_ns);
+	const struct user_process *gates = find_process(process);
+	const __u64 posts_since_ns = latest(gates ? gates->posts_since_ns : 0, binding->since_ns);
+	const __u64 since_ns = latest(latest(polls_since_ns, cq->blind_ns), posts_since_ns);
 
 	if (queue->since_ns != since_ns) {
-		queue_watch(&qp->traffic, since_ns);
-		queue->aligned = binding->unused && since_ns == binding->since_ns;
+		if (qp->numbered && queue->since_ns >= posts_since_ns)
+			queue->since_ns = queue->active_ns = since_ns;
+		else
+			queue_watch(&qp->traffic, since_ns);
+		queue->aligned =
+			binding->unused && since_ns == binding->since_ns && !qp->missed_polls;
 		qp->idle_ns = 0;
 	}
+	qp->missed_polls |= !polls_since_ns;
+	queue->aligned &= polls_since_ns != 0;
 	qp->ids_repeat |= queue->ids_repeat;
 	queue->ids_repeat = qp->ids_repeat;
 }

@@ -42,10 +42,10 @@ struct send_queue {
 	__u8 aligned;            /* nothing outstanding is missing from it */
 	__u8 has_last_id;
 	__u8 ids_vary;
-	__u8 ids_recur;  /* a request has had the id of the one before it */
-	__u8 ids_repeat; /* two outstanding requests had the same one */
-	__u8 ambiguous;  /* completions go untimed because their ids tell nothing */
-	__u8 padding[2];
+	__u8 ids_recur;    /* a request has had the id of the one before it */
+	__u8 ids_repeat;   /* two outstanding requests had the same one */
+	__u8 ambiguous;    /* completions go untimed because their ids tell nothing */
+	__u16 next_number; /* of the next request, signalled or not */
 };
 
 /* Whoever makes one zeroes it and sets the fields up to `ops`. */
@@ -71,7 +71,8 @@ struct pending_request {
 	__u64 id;
 	__u64 posted_ns;
 	__u32 bytes;
-	__u32 operation;
+	__u16 operation;
+	__u16 number;
 };
 
 enum histogram_kind {

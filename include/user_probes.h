@@ -92,11 +92,18 @@ enum user_queues {
 	USER_RECEIVE_QUEUE = 2
 };
 
+/* A provider's own count of a send queue's requests, signalled or not. */
+struct user_progress {
+	__u32 posted;
+	__u32 reaped;
+};
+
 /* What a name stands for. Only user space writes it, and only BPF writes a struct probed_qp. */
 struct user_binding {
 	__u64 serial;
 	__u64 send_cq;
 	__u64 since_ns;
+	__u64 progress; /* the address of the provider's struct user_progress; 0 when unknown */
 	__u32 capacity; /* of the send queue; 0 when unknown */
 	__u8 unused;    /* nothing had been posted at `since_ns` */
 	__u8 connected; /* its MTU is as well known as it will be */
@@ -134,10 +141,12 @@ struct user_batch {
 
 struct probed_qp {
 	struct qp_traffic traffic;
-	__u64 idle_ns;   /* it had been quiet for long by then, and has posted since */
-	__u8 ids_repeat; /* as in its queue, but remembered from one window to the next */
-	__u8 overfilled; /* more was outstanding than its capacity, which so proves nothing */
-	__u8 padding[6];
+	__u64 idle_ns;     /* it had been quiet for long by then, and has posted since */
+	__u8 missed_polls; /* it has posted while polls were not probed */
+	__u8 numbered;     /* its requests are numbered as the provider counts them */
+	__u8 ids_repeat;   /* as in its queue, but remembered from one window to the next */
+	__u8 overfilled;   /* more was outstanding than its capacity, which so proves nothing */
+	__u8 padding[4];
 	struct user_batch batch;
 };
 

@@ -148,7 +148,8 @@ static void show_post(uint64_t id, bool flagged)
 static void post_as(uint64_t id, bool flagged)
 {
 	show_post(id, flagged);
-	world.outstanding[world.posted++ % DEEPEST] = (struct pending_request){ id, now_ns, 64, 0 };
+	world.outstanding[world.posted++ % DEEPEST] =
+		(struct pending_request){ id, now_ns, 64, 0, 0 };
 }
 
 static void post(uint64_t id)

@@ -55,6 +55,17 @@ static void sample(struct live_feed *live, struct turn turn)
 	observation_free(&observation);
 }
 
+/* Running processes are found by a sample, and the first window is to begin after they are probed.
+ */
+static void rehearse(struct live_feed *live)
+{
+	struct observation observation;
+
+	collector_observe(live->collector, false, 0, &observation);
+	snapshot_release(accounting_fold(live->accounting, &observation));
+	observation_free(&observation);
+}
+
 static void die_of(int signal_number)
 {
 	sigset_t set;
@@ -270,6 +281,8 @@ static bool start(struct live_feed *live, struct options *options, const struct 
 	collector_attach(live->collector);
 	if (options->command)
 		collector_follow_command(live->collector, live->child.pid);
+	else if (options->probes.user_posts)
+		rehearse(live);
 	plan_timetable(&live->timetable, options, plan);
 	timetable_start(&live->timetable, monotonic_ns());
 	sample(live, (struct turn){ 0 });

@@ -3,6 +3,8 @@
 
 #include <arpa/inet.h>
 
+#include <rdma/ib_user_ioctl_verbs.h>
+
 #include "base/numbers.h"
 #include "base/text.h"
 
@@ -143,6 +145,7 @@ bool record_as_user_qp(const struct kernel_qp *record, const struct verdicts *ve
 		.type = record_type(record),
 		.state = verdicts_allow(&hopeful, CHECK_STATE) ? record->state : QP_STATE_UNKNOWN,
 		.signalling = record->traffic.signalling,
+		.is_mlx5 = record->driver_id == RDMA_DRIVER_MLX5,
 		.destroyed = record->ended_ns != 0,
 	};
 	return true;

@@ -17,6 +17,7 @@ struct user_qp {
 	enum qp_type type;
 	enum qp_state state;
 	enum signalling signalling;
+	bool is_mlx5;
 	bool destroyed;
 };
 

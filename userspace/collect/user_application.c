@@ -172,6 +172,8 @@ static void bind_qp(struct application *application, struct application_qp *qp,
 	struct user_binding *binding = &bound.binding;
 	const bool continues = earlier && earlier->binding.connected && binding->connected;
 
+	if (notice->is_mlx5)
+		binding->progress = provider_mlx5_progress(target, bound.handle);
 	if (continues)
 		binding->since_ns = earlier->binding.since_ns;
 	binding->unused =

@@ -20,7 +20,7 @@ struct user_evidence {
 	struct kernel_evidence *kernel;
 	char failure[sizeof((struct evidence){ 0 }.reason)]; /* why nothing can be probed */
 	bool timed;
-	bool sampled;
+	uint64_t sampled_ns; /* of the last observation */
 
 	struct coverage coverage;
 	struct user_programs *programs; /* these are NULL until probes are asked for */
@@ -96,7 +96,7 @@ void user_evidence_toggle(struct user_evidence *user, struct process_id process,
 
 	if (start_probing(user, 0)) {
 		user->timed |= polls;
-		prober_toggle(user->prober, process, polls);
+		prober_toggle(user->prober, process, polls, user->sampled_ns);
 	} else if (find_obstacle(user, obstacle, sizeof(obstacle))) {
 		log_line("%s", obstacle);
 	}
@@ -163,9 +163,9 @@ void user_evidence_collect(struct user_evidence *user, struct observation *obser
 	const struct probe_options *options = user->options;
 
 	/* So that the first window of a job that is already running is covered from its start. */
-	if (options->user_posts && start_probing(user, 0) && !user->sampled)
+	if (options->user_posts && start_probing(user, 0) && !user->sampled_ns)
 		prober_catch_up(user->prober);
-	user->sampled = true;
+	user->sampled_ns = observation->monotonic_ns;
 
 	if (user->prober)
 		read_probes(user, observation);

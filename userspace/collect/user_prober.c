@@ -19,6 +19,7 @@ enum {
 struct toggle {
 	struct process_id process;
 	bool polls;
+	uint64_t window_ns;
 };
 
 struct requests {
@@ -86,7 +87,8 @@ static void *run(void *argument)
 		requests = await_work(prober, timeout_ms);
 		read_notices(prober);
 		vec_each(toggle, &requests.toggles)
-			watchlist_toggle(&prober->watchlist, toggle->process, toggle->polls);
+			watchlist_toggle(&prober->watchlist, toggle->process, toggle->polls,
+			                 toggle->window_ns);
 		vec_free(&requests.toggles);
 		timeout_ms = watchlist_tend(&prober->watchlist);
 		watchlist_judge(&prober->watchlist, &evidence);
@@ -139,10 +141,10 @@ struct prober *prober_start(const struct probe_options *options, const struct se
 	return NULL;
 }
 
-void prober_toggle(struct prober *prober, struct process_id process, bool polls)
+void prober_toggle(struct prober *prober, struct process_id process, bool polls, uint64_t window_ns)
 {
 	pthread_mutex_lock(&prober->lock);
-	*vec_push(&prober->requests.toggles) = (struct toggle){ process, polls };
+	*vec_push(&prober->requests.toggles) = (struct toggle){ process, polls, window_ns };
 	pthread_mutex_unlock(&prober->lock);
 	eventfd_write(prober->wake, 1);
 }

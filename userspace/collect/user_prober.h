@@ -15,7 +15,8 @@ struct prober;
 struct prober *prober_start(const struct probe_options *options, const struct selection *selection,
                             struct kernel_evidence *kernel, struct coverage *coverage,
                             struct user_programs *programs, pid_t command);
-void prober_toggle(struct prober *prober, struct process_id process, bool polls);
+void prober_toggle(struct prober *prober, struct process_id process, bool polls,
+                   uint64_t window_ns);
 /* Waits, for a few seconds at most, until the QPs that have been told of so far are probed. */
 void prober_catch_up(struct prober *prober);
 void prober_judge(struct prober *prober, struct evidence *evidence);

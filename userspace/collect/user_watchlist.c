@@ -114,7 +114,8 @@ void watchlist_read_notices(struct watchlist *watchlist)
 		watchlist_list_qps(watchlist);
 }
 
-void watchlist_toggle(struct watchlist *watchlist, struct process_id process, bool polls)
+void watchlist_toggle(struct watchlist *watchlist, struct process_id process, bool polls,
+                      uint64_t window_ns)
 {
 	struct identity identity;
 
@@ -130,7 +131,7 @@ void watchlist_toggle(struct watchlist *watchlist, struct process_id process, bo
 		application_want(entry->application, 0, 0);
 		log_line("no longer probing %s (pid %u)", identity.name, process.pid);
 	} else {
-		ask_for(watchlist, entry, &identity, watchlist->round_ns, polls);
+		ask_for(watchlist, entry, &identity, window_ns, polls);
 		watchlist_list_qps(watchlist);
 	}
 }

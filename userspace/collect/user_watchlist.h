@@ -25,7 +25,9 @@ struct watchlist {
 void watchlist_read_notices(struct watchlist *watchlist);
 /* Goes through all the QPs that the kernel probes know. */
 void watchlist_list_qps(struct watchlist *watchlist);
-void watchlist_toggle(struct watchlist *watchlist, struct process_id process, bool polls);
+/* `window_ns` is when the current window began: the process counts as unprobed from then. */
+void watchlist_toggle(struct watchlist *watchlist, struct process_id process, bool polls,
+                      uint64_t window_ns);
 /* Holds the budgets and forgets the processes that have ended. Gives the ms until it is due again.
  */
 int watchlist_tend(struct watchlist *watchlist);

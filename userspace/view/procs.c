@@ -159,12 +159,14 @@ static void add_port_row(struct matrix *matrix, enum direction way, bool unattri
 	table_cell(table, TONE_DIM, "%s", direction_label(way));
 	for (size_t i = 0; i < matrix->rails.count; i++) {
 		const struct ledger *ledger = &matrix->rails.items[i]->ledger[way];
-		const bool matters =
-			unattributed ? ledger_has_remainder(ledger) : ledger->wire_bytes.value > 0;
 		double bytes = figure_or_nan(ledger->wire_bytes);
 
+		/* Work that is posted and has yet to leave makes the remainder negative. */
 		if (unattributed && ledger->wire_bytes.known)
-			bytes = (double)ledger->unattributed_bytes;
+			bytes = fmax((double)ledger->unattributed_bytes, 0);
+
+		const bool matters = bytes > 0 && (!unattributed || ledger_has_remainder(ledger));
+
 		add_if_known(&sum, bytes);
 		if (i >= matrix->first && i < matrix->end)
 			table_cell(table, matters ? TONE_PLAIN : TONE_DIM, "%s",

@@ -4,7 +4,9 @@
 #include "view/derived.h"
 #include "view/labels.h"
 #include "view/procs.h"
+
 #include "view/table.h"
+#include <math.h>
 
 static void add_legend(const struct report *report, struct page *page)
 {
@@ -49,9 +51,16 @@ static void add_distinct(holder_list *holders, const struct holder *holder)
 	*vec_push(holders) = *holder;
 }
 
-static bool is_short_of_owners(const struct ledger *ledger)
+/* Counters and QPs are read a moment apart, which alone leaves a few percent of a window over. */
+static bool is_short_of_owners(const struct port_report *row)
 {
-	return ledger_has_remainder(ledger) && ledger->unattributed_bytes > 0;
+	double wire = 0, rest = 0;
+
+	for (enum direction way = 0; way < DIRECTION_COUNT; way++) {
+		wire += (double)row->ledger[way].wire_bytes.value;
+		rest += fmax((double)row->ledger[way].unattributed_bytes, 0);
+	}
+	return rest > 0.1 * wire;
 }
 
 static void add_candidates(const struct report *report, struct page *page)
@@ -59,7 +68,7 @@ static void add_candidates(const struct report *report, struct page *page)
 	holder_list holders = { 0 };
 
 	vec_each(row, &report->ports) {
-		if (!is_short_of_owners(&row->ledger[TX]) && !is_short_of_owners(&row->ledger[RX]))
+		if (!is_short_of_owners(row))
 			continue;
 		vec_each(holder, &row->candidates)
 			add_distinct(&holders, holder);

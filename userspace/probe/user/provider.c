@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <infiniband/verbs.h>
+#include <string.h>
 
 #define SAME_FIELD(ours, theirs, field)                                                            \
 	_Static_assert(offsetof(struct ours, field) == offsetof(struct theirs, field), #field)
@@ -155,6 +156,35 @@ bool provider_qp_is_unused(const struct target *target, uint64_t handle)
 	return !target_read(target, handle, &theirs, sizeof(theirs)) &&
 	       (theirs.state == IBV_QPS_RESET || theirs.state == IBV_QPS_INIT ||
 	        theirs.state == IBV_QPS_RTR);
+}
+
+/* The numbers in libmlx5's private record of a work queue. The send queue's record comes first. */
+struct mlx5_queue {
+	uint32_t blocks;
+	uint32_t most_requests;
+	struct user_progress progress;
+	uint32_t next_block;
+	uint32_t most_pieces;
+	uint32_t log_block_size[2]; /* in the second word in later releases */
+};
+
+/* Its place differs between releases, so it is found by its shape. The probes check the rest. */
+uint64_t provider_mlx5_progress(const struct target *target, uint64_t handle)
+{
+	uint32_t words[256];
+	struct mlx5_queue queue;
+
+	if (target_read(target, handle, words, sizeof(words)))
+		return 0;
+	for (size_t at = sizeof(struct ibv_qp); at + sizeof(queue) <= sizeof(words);
+	     at += sizeof(*words)) {
+		memcpy(&queue, (const char *)words + at, sizeof(queue));
+		if ((queue.log_block_size[0] == 6 || queue.log_block_size[1] == 6) &&
+		    __builtin_popcount(queue.blocks) == 1 && queue.most_requests &&
+		    queue.most_requests <= queue.blocks)
+			return handle + at + offsetof(struct mlx5_queue, progress);
+	}
+	return 0;
 }
 
 /* These follow pthread types, whose size depends on the machine. */

@@ -31,4 +31,6 @@ struct provider_qp {
 int provider_resolve(struct target *target, uint64_t handle, uint32_t qpn, struct provider_qp *qp);
 /* Whether the QP has yet to reach the state in which it can send. */
 bool provider_qp_is_unused(const struct target *target, uint64_t handle);
+/* Where libmlx5 keeps the QP's struct user_progress; 0 when that is not found. */
+uint64_t provider_mlx5_progress(const struct target *target, uint64_t handle);
 void provider_layout(struct user_layout *layout);
