@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: Apache-2.0
-# bpf/NAME.bpf.c becomes NAME.skel.h, which carries the object inside the binary.
+# bpf/*/NAME.bpf.c becomes NAME.skel.h, which carries the object inside the binary.
 
 TARGET := $(shell $(CC) -dumpmachine)
 BPF_ARCH := $(if $(filter aarch64%,$(TARGET)),arm64,x86)
-BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+BPF_SOURCES := $(wildcard bpf/*/*.bpf.c)
 BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter \
-	-D__TARGET_ARCH_$(BPF_ARCH) -Iinclude -Ivmlinux -idirafter /usr/include/$(TARGET) \
+	-D__TARGET_ARCH_$(BPF_ARCH) -Ibpf -Iinclude -Ivmlinux -idirafter /usr/include/$(TARGET) \
 	-idirafter /usr/$(TARGET)/include
-SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/skeletons/%.skel.h)
+SKELETONS := $(patsubst %.bpf.c,$(BUILD)/skeletons/%.skel.h,$(notdir $(BPF_SOURCES)))
+vpath %.bpf.c $(sort $(dir $(BPF_SOURCES)))
 
-$(BUILD)/bpf/%.unlinked.o: bpf/%.bpf.c
+$(BUILD)/bpf/%.unlinked.o: %.bpf.c
 	$(say) BPF $@
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CLANG) $(BPF_FLAGS) -MD -MP -c $< -o $@

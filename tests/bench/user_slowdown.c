@@ -16,8 +16,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "collect/process.h"
-#include "collect/user_application.h"
+#include "collect/os/process.h"
+#include "collect/user/application.h"
 
 enum {
 	DEPTH = 8,

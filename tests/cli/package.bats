@@ -31,7 +31,7 @@ long_options() {
 }
 
 subcommands() {
-	sed -nE 's/^int run_([a-z]+)\(.*/\1/p' "$ROOT/userspace/cli/subcommands.h" | sort
+	sed -nE 's/^int run_([a-z]+)\(.*/\1/p' "$ROOT/userspace/cli/commands.h" | sort
 }
 
 # completions WORD...: what bash would offer for the last word.

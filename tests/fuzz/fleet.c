@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 /* The input is a file for `ibtrace fleet`. */
 
-#include "store/fleet_input.h"
+#include "fleet/input/input.h"
 #include "support/input.h"
 #include "view/fleet_view.h"
 

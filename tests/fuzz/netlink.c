@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 /* The input is the payload of one reply from RDMA netlink. */
 
-#include "collect/netlink_reply.h"
+#include "collect/os/netlink_reply.h"
 #include "support/input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

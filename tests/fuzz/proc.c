@@ -5,7 +5,7 @@
 
 #include "collect/host/proc_files.h"
 #include "collect/host/tcp.h"
-#include "collect/process_text.h"
+#include "collect/os/process_text.h"
 #include "probe/user/target.h"
 #include "support/input.h"
 

@@ -7,8 +7,8 @@
 #include <ctype.h>
 #include <zstd.h>
 
-#include "cli/feed.h"
-#include "cli/subcommands.h"
+#include "cli/commands.h"
+#include "feed/feed.h"
 #include "store/line.h"
 #include "support/input.h"
 #include "view/top/top.h"

@@ -3,7 +3,7 @@
 
 #include <assert.h>
 
-#include "collect/sysfs_value.h"
+#include "collect/os/sysfs_value.h"
 #include "model/host.h"
 #include "support/input.h"
 

@@ -20,11 +20,11 @@
 #include "base/file.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "collect/host/evidence.h"
 #include "collect/host/gid_uses.h"
 #include "collect/host/ports.h"
 #include "collect/host/proc_files.h"
 #include "collect/host/user_stack.h"
-#include "collect/host_evidence.h"
 
 struct statistic {
 	const char *name;

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 #include <rdma/ib_user_ioctl_verbs.h>
 
-#include "collect/kernel_asking.h"
+#include "collect/kernel/asking.h"
 
 static const struct port_reading roce_port = { .link.layer = LINK_ETHERNET };
 

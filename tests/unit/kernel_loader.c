@@ -12,9 +12,9 @@
 #include <gelf.h>
 
 #include "base/text.h"
-#include "probe/fentry.h"
 #include "probe/force.h"
-#include "probe/hook_table.h"
+#include "probe/kernel/fentry.h"
+#include "probe/kernel/hook_table.h"
 #include "probe/layout.h"
 
 /* struct ib_qp { u32 qp_num; union { struct { u32 task; } res; }; }, after `padding` bytes. */

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "support/scene.h"
-#include "view/prometheus.h"
+#include "view/prometheus/prometheus.h"
 
 #define PORT         "device=\"mlx5_0\",port=\"1\""
 #define SENT(labels) "ibtrace_consumer_bytes_total{" PORT "," labels ",direction=\"tx\"}"

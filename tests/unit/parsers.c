@@ -8,9 +8,9 @@
 
 #include "base/json_writer.h"
 #include "base/text.h"
-#include "cli/values.h"
-#include "collect/process_text.h"
-#include "collect/sysfs_value.h"
+#include "base/values.h"
+#include "collect/os/process_text.h"
+#include "collect/os/sysfs_value.h"
 
 #define CONTAINER "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 

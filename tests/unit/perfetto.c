@@ -10,7 +10,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "support/scene.h"
-#include "view/perfetto.h"
+#include "view/perfetto/perfetto.h"
 
 static struct {
 	char *text;

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "base/numbers.h"
-#include "model/qp_schedule.h"
+#include "collect/port/qp_schedule.h"
 
 #define START_NS  (100 * NS_PER_SECOND)
 #define GLANCE_NS (20 * NS_PER_MS)

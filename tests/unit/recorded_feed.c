@@ -14,8 +14,8 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "cli/recorded_feed.h"
-#include "model/window.h"
+#include "feed/recorded.h"
+#include "feed/window.h"
 #include "support/recordings.h"
 #include "support/scene.h"
 

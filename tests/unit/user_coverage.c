@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "collect/user_coverage.h"
+#include "collect/user/coverage.h"
 
 static void time_off_counts_from_the_request_and_between_windows(void **state)
 {

@@ -11,8 +11,8 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "support/scene.h"
-#include "view/events.h"
-#include "view/json_report.h"
+#include "view/json/report.h"
+#include "view/text/events.h"
 
 #define PORT                           "/adapters/0/ports/0"
 #define RAIL                           "/consumers/0/rails/0"

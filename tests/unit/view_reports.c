@@ -10,12 +10,12 @@
 #include "base/text.h"
 #include "support/rendered.h"
 #include "support/scene.h"
-#include "view/events.h"
-#include "view/latency.h"
-#include "view/ledger.h"
-#include "view/notes.h"
-#include "view/ports.h"
-#include "view/procs.h"
+#include "view/text/events.h"
+#include "view/text/latency.h"
+#include "view/text/ledger.h"
+#include "view/text/notes.h"
+#include "view/text/ports.h"
+#include "view/text/procs.h"
 
 #define GB                          UINT64_C(1000000000)
 #define assert_line(part, expected) assert_string_equal(rendered_line(part), expected)

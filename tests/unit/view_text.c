@@ -10,9 +10,9 @@
 
 #include "base/numbers.h"
 #include "support/rendered.h"
-#include "view/chart.h"
 #include "view/format.h"
-#include "view/table.h"
+#include "view/text/chart.h"
+#include "view/text/table.h"
 
 #define assert_label(label, expected) assert_string_equal((label).text, expected)
 

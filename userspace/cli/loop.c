@@ -5,8 +5,8 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "model/window.h"
-#include "view/json_report.h"
+#include "feed/window.h"
+#include "view/json/report.h"
 
 enum outcome {
 	GOING_ON,

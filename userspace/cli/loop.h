@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "cli/feed.h"
+#include "feed/feed.h"
 
 struct loop {
 	struct feed_plan plan;

@@ -2,7 +2,7 @@
 #include <malloc.h>
 #include <signal.h>
 
-#include "cli/subcommands.h"
+#include "cli/commands.h"
 
 int main(int argc, char **argv)
 {

@@ -7,8 +7,8 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "cli/subcommands.h"
-#include "cli/values.h"
+#include "base/values.h"
+#include "cli/commands.h"
 
 #define SHORTEST_INTERVAL_NS (10 * NS_PER_MS)
 

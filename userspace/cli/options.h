@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "cli/recording_options.h"
-#include "cli/serve_options.h"
+#include "cli/serve/options.h"
 #include "model/report.h"
 #include "probe/probe_options.h"
 

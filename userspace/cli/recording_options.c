@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/numbers.h"
-#include "cli/subcommands.h"
-#include "cli/values.h"
+#include "base/values.h"
+#include "cli/commands.h"
 
 enum {
 	KEY_FROM = 0x500,

@@ -3,7 +3,7 @@
 
 #include <argp.h>
 
-#include "cli/recorded_time.h"
+#include "feed/moment.h"
 #include "store/rotation.h"
 
 #define SLOWEST_SPEED 0.125

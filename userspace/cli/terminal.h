@@ -7,7 +7,7 @@
  * Unicode, and a static binary cannot count on those or on a terminal database.
  */
 
-#include "view/page.h"
+#include "view/text/page.h"
 
 /* False when standard output is no terminal, or one that cannot address its cursor. */
 bool terminal_style(bool bits, bool ascii, struct style *style);

@@ -4,7 +4,7 @@
 /* What the views that print text have in common. */
 
 #include "cli/loop.h"
-#include "view/notes.h"
+#include "view/text/notes.h"
 
 /* Says on standard error which evidence is missing: once, and again when that changes. */
 struct evidence_teller {

@@ -6,10 +6,10 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "collect/coverage.h"
-#include "collect/host_evidence.h"
-#include "collect/namespaces.h"
-#include "collect/port_set.h"
+#include "collect/host/evidence.h"
+#include "collect/os/namespaces.h"
+#include "collect/port/evidence.h"
+#include "collect/port/set.h"
 
 /* A port that has not answered by then shows as stale. */
 #define PATIENCE_NS (900 * NS_PER_MS)

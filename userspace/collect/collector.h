@@ -3,7 +3,7 @@
 
 /* Fills observations from every kind of evidence that works here. For one thread at a time. */
 
-#include "collect/user_evidence.h"
+#include "collect/user/evidence.h"
 #include "model/port_filter.h"
 
 struct collector_options {

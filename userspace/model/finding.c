@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "model/findings/host.h"
+#include "diagnose/host/host.h"
 
 static const char *const ids[] = {
 	"no-device",

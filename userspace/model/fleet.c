@@ -6,8 +6,8 @@
 #include <uthash.h>
 
 #include "base/text.h"
-#include "model/findings/peers.h"
-#include "model/findings/review.h"
+#include "diagnose/peers.h"
+#include "diagnose/review.h"
 
 struct fleet_text {
 	UT_hash_handle hh;

@@ -3,7 +3,7 @@
 
 /* Many nodes' reports, cut down to what is compared. Equal text in a fleet has one address. */
 
-#include "model/findings/lag.h"
+#include "diagnose/lag.h"
 #include "model/report.h"
 
 /* What should be the same on every node of a job. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/fleet.h"
-#include "view/style.h"
+#include "view/text/style.h"
 
 /* A heat map for each job, the findings and the verdict. A terminal gets the first of long lists.
  */

@@ -6,8 +6,8 @@
  * sizes of its own, feeds real accounting, and keeps the truth to compare with.
  */
 
-#include "model/accounting.h"
-#include "model/qp_schedule.h"
+#include "account/accounting.h"
+#include "collect/port/qp_schedule.h"
 #include "model/report.h"
 
 enum role {

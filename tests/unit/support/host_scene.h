@@ -3,7 +3,7 @@
 
 /* Host facts for a scene, and assertions about the findings that they give. */
 
-#include "model/findings/host.h"
+#include "diagnose/host/host.h"
 #include "scene.h"
 
 /* The draft's facts; a change shows in the snapshots taken before it too. */

@@ -4,7 +4,7 @@
 /* Looks at what a view has drawn. Texts that these give hold until the next call of the same one.
  */
 
-#include "view/page.h"
+#include "view/text/page.h"
 
 /* The page as plain text with each run of spaces made one; it frees the page. */
 const char *rendered(struct page *page);

@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "model/window.h"
+#include "feed/window.h"
 #include "scene.h"
 
 #define GB 1e9

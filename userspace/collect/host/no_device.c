@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "base/file.h"
 #include "base/text.h"
+#include "collect/host/evidence.h"
 #include "collect/host/pci.h"
 #include "collect/host/system.h"
-#include "collect/host_evidence.h"
 #include "model/host_stack.h"
 
 static const struct pci_function *first_without_device(const struct host_facts *facts)

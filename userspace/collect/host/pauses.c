@@ -11,7 +11,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "collect/host/ports.h"
-#include "collect/namespaces.h"
+#include "collect/os/namespaces.h"
 
 enum {
 	MOST_STATISTICS = 1 << 16,

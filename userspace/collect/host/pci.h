@@ -3,7 +3,7 @@
 
 /* The PCI tree of a sysfs root: adapters, GPUs and the bridges above them. */
 
-#include "collect/sysfs_root.h"
+#include "collect/os/sysfs_root.h"
 #include "model/host.h"
 
 /* Adds the function behind a device, with its bridges. Sets `address` if the tree tells it. */

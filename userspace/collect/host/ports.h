@@ -3,7 +3,7 @@
 
 /* A port's GID table, its interface and that interface's pause counters. */
 
-#include "collect/sysfs_root.h"
+#include "collect/os/sysfs_root.h"
 #include "model/host.h"
 #include "model/observation.h"
 

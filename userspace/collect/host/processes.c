@@ -11,7 +11,7 @@
 #include "collect/host/proc_files.h"
 #include "collect/host/tcp.h"
 #include "collect/host/user_stack.h"
-#include "collect/process.h"
+#include "collect/os/process.h"
 
 /* Brisk while a short run could end, then slow enough for one of days. */
 #define FIRST_PERIOD_NS (900 * NS_PER_MS)

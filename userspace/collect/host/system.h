@@ -3,7 +3,7 @@
 
 /* Modules, libraries and the kind of machine. `sys` is the top of a sysfs tree, or -1. */
 
-#include "collect/sysfs_root.h"
+#include "collect/os/sysfs_root.h"
 #include "model/host.h"
 #include "model/observation.h"
 

@@ -13,7 +13,7 @@
 #include "base/file.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "collect/namespaces.h"
+#include "collect/os/namespaces.h"
 
 enum {
 	STATE_ESTABLISHED = 1,

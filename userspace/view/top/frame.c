@@ -4,8 +4,8 @@
 
 #include "base/numbers.h"
 #include "view/derived.h"
-#include "view/labels.h"
-#include "view/notes.h"
+#include "view/text/labels.h"
+#include "view/text/notes.h"
 #include "view/top/state.h"
 
 enum {

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "view/chart.h"
 #include "view/format.h"
+#include "view/text/chart.h"
 
 enum {
 	AXIS_WIDTH = 11, /* "1.00 GB/s ┤" */

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 /* The panes other than ports. They show what the printed views do, scrolled and selectable. */
 #include "base/numbers.h"
-#include "view/events.h"
-#include "view/features.h"
-#include "view/labels.h"
-#include "view/latency.h"
-#include "view/ledger.h"
-#include "view/notes.h"
-#include "view/procs.h"
+#include "view/text/events.h"
+#include "view/text/features.h"
+#include "view/text/labels.h"
+#include "view/text/latency.h"
+#include "view/text/ledger.h"
+#include "view/text/notes.h"
+#include "view/text/procs.h"
 #include "view/top/state.h"
 
 /* A list above, and below it what there is to say of the selected row, in up to half the room. */

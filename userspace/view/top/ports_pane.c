@@ -3,9 +3,9 @@
 
 #include "base/numbers.h"
 #include "view/derived.h"
-#include "view/labels.h"
-#include "view/ports.h"
-#include "view/procs.h"
+#include "view/text/labels.h"
+#include "view/text/ports.h"
+#include "view/text/procs.h"
 #include "view/top/graph.h"
 
 enum {

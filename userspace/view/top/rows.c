@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "view/derived.h"
-#include "view/labels.h"
+#include "view/text/labels.h"
 #include "view/top/state.h"
 
 bool pane_has_rows(enum pane pane)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "base/numbers.h"
 #include "base/text.h"
-#include "model/window.h"
-#include "view/events.h"
+#include "feed/window.h"
+#include "view/text/events.h"
 #include "view/top/state.h"
 
 enum {

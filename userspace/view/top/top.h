@@ -4,7 +4,7 @@
 /* The full-screen view: snapshots and keys go in, frames come out. It does no I/O. */
 
 #include "model/report.h"
-#include "view/page.h"
+#include "view/text/page.h"
 #include "view/top/keys.h"
 
 struct top_setup {

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "account/accounting.h"
+
+#include "account/attribution.h"
+#include "account/event_naming.h"
+#include "base/numbers.h"
+#include "base/text.h"
+#include "model/host.h"
+
+struct accounting {
+	struct accounting_options options;
+	uint64_t sequence;
+	uint64_t observed_ns;
+	port_account_list ports;
+	struct roster roster;
+	uint64_t lost[LOSS_COUNT];
+};
+
+struct accounting *accounting_new(const struct accounting_options *options)
+{
+	struct accounting *accounting = must_calloc(1, sizeof(*accounting));
+
+	accounting->options = *options;
+	return accounting;
+}
+
+static struct port_account *account_for(struct accounting *accounting, uint32_t serial)
+{
+	vec_each(account, &accounting->ports) {
+		if ((*account)->port.serial == serial)
+			return *account;
+	}
+
+	struct port_account *account = must_calloc(1, sizeof(*account));
+
+	account->port.serial = serial;
+	*vec_push(&accounting->ports) = account;
+	return account;
+}
+
+/* A QP has no port before its first state change; the device's first one then stands in. */
+static struct port_account *account_of(const struct accounting *accounting,
+                                       const struct qp_key *key)
+{
+	vec_each(account, &accounting->ports) {
+		const struct port *port = &(*account)->port;
+
+		if (port->adapter.index.known && port->adapter.index.value == key->device_index &&
+		    port->number == (key->port ? key->port : 1))
+			return *account;
+	}
+	return NULL;
+}
+
+static int by_serial(const void *a, const void *b)
+{
+	return compare_u64(((const struct traced_qp *)a)->serial,
+	                   ((const struct traced_qp *)b)->serial);
+}
+
+static int in_natural_order(const void *left, const void *right)
+{
+	const struct port *a = left;
+	const struct port *b = right;
+
+	return port_order(a->adapter.name, a->number, b->adapter.name, b->number);
+}
+
+static void fold_ports(struct accounting *accounting, struct observation *observation,
+                       const struct fold *fold)
+{
+	vec_each(reading, &observation->ports)
+		port_account_fold_counters(account_for(accounting, reading->serial), reading, fold);
+	vec_sort(&observation->traced, by_serial);
+	vec_each(traced, &observation->traced) {
+		struct port_account *account = account_of(accounting, &traced->key);
+
+		if (account)
+			port_account_fold_traced(account, traced, fold);
+	}
+	vec_each(reading, &observation->ports) {
+		struct port_account *account = account_for(accounting, reading->serial);
+
+		port_account_fold_samples(account, reading, fold);
+		settle_port(account, fold);
+	}
+}
+
+static void publish_ports(struct accounting *accounting, struct snapshot *snapshot)
+{
+	struct evidence *psn = &snapshot->evidence[EVIDENCE_PSN];
+
+	for (size_t i = accounting->ports.count; i-- > 0;) {
+		struct port_account *account = accounting->ports.items[i];
+
+		if (account->seen_in != accounting->sequence) {
+			roster_drop_port(&accounting->roster, account->port.serial);
+			port_account_free(account);
+			vec_remove(&accounting->ports, i);
+			continue;
+		}
+		port_account_sweep(account);
+		*vec_push(&snapshot->ports) = account->port;
+		if (account->psns_seem_dead && psn->state == EVIDENCE_ON)
+			evidence_set(
+				psn, EVIDENCE_PARTIAL,
+				"%s/%u: its PSNs stand still while work is posted; use --exact",
+				account->port.adapter.name, account->port.number);
+	}
+	vec_sort(&snapshot->ports, in_natural_order);
+}
+
+struct snapshot *accounting_fold(struct accounting *accounting, struct observation *observation)
+{
+	struct snapshot *snapshot = snapshot_new();
+	const struct fold fold = {
+		.observation = observation,
+		.sequence = accounting->sequence + 1,
+		.span_ns = accounting->sequence
+		                   ? observation->monotonic_ns - accounting->observed_ns
+		                   : 0,
+		.lists_qps = accounting->options.lists_qps,
+		.roster = &accounting->roster,
+		.events = &snapshot->events,
+		.lost = accounting->lost,
+	};
+
+	snapshot->sequence = accounting->sequence = fold.sequence;
+	snapshot->monotonic_ns = accounting->observed_ns = observation->monotonic_ns;
+	snapshot->wall_ns = observation->wall_ns;
+	snapshot->host = host_facts_retain(observation->host);
+	TEXT_COPY(snapshot->hostname, observation->hostname);
+	memcpy(snapshot->evidence, observation->evidence, sizeof(snapshot->evidence));
+	vec_copy(&snapshot->holders, &observation->holders);
+
+	roster_fold(&accounting->roster, observation, fold.sequence);
+	roster_begin_sample(&accounting->roster);
+	fold_ports(accounting, observation, &fold);
+	events_merge_traced(&fold, &accounting->ports, accounting->options.watches_every_port);
+	publish_ports(accounting, snapshot);
+	roster_publish(&accounting->roster, fold.sequence, &snapshot->consumers);
+	for (size_t cause = 0; cause < LOSS_COUNT; cause++) {
+		if (observation->lost[cause].known)
+			snapshot->lost[cause] =
+				figure_of(observation->lost[cause].value + accounting->lost[cause]);
+	}
+	return snapshot;
+}
+
+void accounting_free(struct accounting *accounting)
+{
+	vec_each(account, &accounting->ports)
+		port_account_free(*account);
+	vec_free(&accounting->ports);
+	roster_free(&accounting->roster);
+	free(accounting);
+}

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "account/event_naming.h"
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+/* A probe's event and the sampled change that it led to come at most this far apart. */
+#define SAME_CHANGE_NS (3 * NS_PER_SECOND)
+
+static void name_consumer(struct event *event, const struct member *member)
+{
+	const struct identity *identity = &member->consumer.identity;
+
+	event->consumer_serial = member->consumer.serial;
+	TEXT_COPY(event->consumer_id, identity->id);
+	TEXT_COPY(event->consumer_name, identity->name);
+	if (identity->process.pid)
+		event->pid = figure_of(identity->process.pid);
+}
+
+static void name_qp(struct event *event, const struct qp_account *qp)
+{
+	name_consumer(event, qp->owner);
+	event->qpn = figure_of(qp->qp.qpn);
+	if (!event->peer_qpn.known)
+		event->peer_qpn = qp->qp.peer_qpn;
+	if (!event->path.peer[0])
+		event->path = qp->qp.path;
+}
+
+static struct event *add_event(const struct fold *fold, enum event_kind kind,
+                               const struct adapter *adapter, uint32_t port)
+{
+	struct event *event = vec_push(fold->events);
+
+	*event = (struct event){ .kind = kind,
+		                 .count = 1,
+		                 .monotonic_ns = fold->observation->monotonic_ns,
+		                 .device_index = adapter->index,
+		                 .port = port };
+	TEXT_COPY(event->device, adapter->name);
+	return event;
+}
+
+void event_about_port(const struct fold *fold, const struct port_reading *reading)
+{
+	struct event *event = add_event(fold, EVENT_PORT_STATE, &reading->adapter, reading->number);
+
+	TEXT_COPY(event->what, port_state_name(reading->link.state));
+}
+
+void event_about_qp(const struct fold *fold, enum event_kind kind, const struct port *port,
+                    struct qp_account *qp)
+{
+	const bool probes_tell = fold->observation->evidence[EVIDENCE_KERNEL].state == EVIDENCE_ON;
+
+	if (kind != EVENT_QP_STATE && probes_tell)
+		return;
+
+	struct event *event = add_event(fold, kind, &port->adapter, port->number);
+
+	name_qp(event, qp);
+	event->qp_serial = qp->serial;
+	if (kind == EVENT_QP_STATE) {
+		TEXT_COPY(event->what, qp_state_name(QP_ERR));
+		qp->error_reported = true;
+	}
+}
+
+static struct port_account *port_of(const port_account_list *ports, const struct event *event)
+{
+	vec_each(account, ports) {
+		const struct port *port = &(*account)->port;
+
+		if (port->adapter.index.known && event->device_index.known &&
+		    port->adapter.index.value == event->device_index.value &&
+		    (!event->port || event->port == port->number))
+			return *account;
+	}
+	return NULL;
+}
+
+static struct qp_account *qp_of(const struct port_account *account, const struct event *event)
+{
+	if (!account || !event->qp_serial)
+		return NULL;
+	for (struct qp_account *qp = port_account_qp(account, (uint32_t)event->qpn.value); qp;
+	     qp = qp->older) {
+		if (qp->serial == event->qp_serial)
+			return qp;
+	}
+	return NULL;
+}
+
+/* The probe's event has the exact time, so it takes the place of the one made from a sample. */
+static bool drop_sampled_twin(event_list *events, size_t *sampled, const struct event *traced)
+{
+	for (size_t i = 0; i < *sampled; i++) {
+		const struct event *made = &events->items[i];
+
+		if (made->kind == traced->kind && made->qp_serial == traced->qp_serial &&
+		    made->device_index.value == traced->device_index.value &&
+		    made->port == traced->port) {
+			events->items[i] = events->items[--*sampled];
+			vec_remove(events, *sampled);
+			return true;
+		}
+	}
+	return false;
+}
+
+static void complete(struct event *event, const struct fold *fold,
+                     const struct port_account *account, const struct qp_account *qp)
+{
+	if (account)
+		TEXT_COPY(event->device, account->port.adapter.name);
+	if (qp) {
+		event->port = account->port.number;
+		name_qp(event, qp);
+	} else if (event->tgid) {
+		name_consumer(event, roster_process(fold->roster, event->tgid, event->consumer_name,
+		                                    fold->sequence));
+	} else if (event->consumer_name[0]) {
+		name_consumer(event, roster_kernel(fold->roster, event->consumer_name));
+	}
+}
+
+static void drop_repeated_port_states(const struct fold *fold, const port_account_list *ports)
+{
+	for (size_t i = fold->events->count; i-- > 0;) {
+		const struct event *event = &fold->events->items[i];
+		const struct port_account *account = port_of(ports, event);
+
+		if (event->kind == EVENT_PORT_STATE && account && account->state_reported_ns &&
+		    event->monotonic_ns < account->state_reported_ns + SAME_CHANGE_NS &&
+		    text_equal(event->what, account->reported_state))
+			vec_remove(fold->events, i);
+	}
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+	return compare_u64(((const struct event *)a)->monotonic_ns,
+	                   ((const struct event *)b)->monotonic_ns);
+}
+
+static int compare_serial(const void *serial, const void *qp)
+{
+	return compare_u64(*(const uint64_t *)serial, ((const struct traced_qp *)qp)->serial);
+}
+
+/* A probe names an event's QP by its serial alone. Accounting has sorted the QPs by it. */
+static void locate(struct event *event, const struct observation *observation)
+{
+	const struct traced_qp *qp =
+		vec_search(&observation->traced, &event->qp_serial, compare_serial);
+
+	if (!qp)
+		return;
+	event->device_index = figure_of(qp->key.device_index);
+	event->port = qp->key.port;
+	event->qpn = figure_of(qp->key.qpn);
+	event->tgid = qp->tgid;
+}
+
+void events_merge_traced(const struct fold *fold, const port_account_list *ports,
+                         bool keeps_strangers)
+{
+	const struct observation *observation = fold->observation;
+
+	drop_repeated_port_states(fold, ports);
+
+	size_t sampled = fold->events->count;
+
+	vec_each(traced, &observation->events) {
+		struct event event = *traced;
+
+		locate(&event, observation);
+
+		struct port_account *account = port_of(ports, &event);
+		struct qp_account *qp = qp_of(account, &event);
+
+		if (!account && event.device_index.known && !keeps_strangers)
+			continue;
+		complete(&event, fold, account, qp);
+
+		const bool had_twin = drop_sampled_twin(fold->events, &sampled, &event);
+
+		if (qp && event.kind == EVENT_QP_STATE) {
+			if (qp->error_reported && !had_twin && qp->qp.state == QP_ERR)
+				continue;
+			qp->error_reported = true;
+		}
+		if (account && event.kind == EVENT_PORT_STATE) {
+			account->state_reported_ns = event.monotonic_ns;
+			TEXT_COPY(account->reported_state, event.what);
+		}
+		*vec_push(fold->events) = event;
+	}
+	vec_each(event, fold->events)
+		event->wall_ns =
+			observation->wall_ns + event->monotonic_ns - observation->monotonic_ns;
+	vec_sort(fold->events, oldest_first);
+}

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "account/port_account.h"
+
+#include "account/event_naming.h"
+#include "base/numbers.h"
+#include "base/text.h"
+
+enum {
+	MISSED_READS = 2
+};
+
+static struct figure fold_counter(struct counter *counter, const struct counter_reading *reading,
+                                  uint64_t sequence)
+{
+	const struct counter before = *counter;
+
+	counter_fold(counter, reading, sequence);
+	return counter_change(&before, counter);
+}
+
+static bool counts_retries(enum health_class class)
+{
+	return class == HEALTH_RETRANSMIT || class == HEALTH_DISORDER || class == HEALTH_TIMEOUT ||
+	       class == HEALTH_NOT_READY;
+}
+
+static void fold_traffic(struct port_account *account, const struct port_reading *reading,
+                         enum direction way, uint64_t sequence)
+{
+	struct port_traffic *traffic = &account->port.traffic[way];
+	struct port_change *change = &account->change;
+
+	/* A total from another source is no continuation of the last one's. */
+	if (reading->source != account->port.source && traffic->bytes.read_in)
+		traffic->bytes.total = traffic->packets.total = UINT64_MAX;
+	change->bytes[way] = fold_counter(&traffic->bytes, &reading->traffic[way].bytes, sequence);
+	change->packets[way] =
+		fold_counter(&traffic->packets, &reading->traffic[way].packets, sequence);
+	change->ipoib_bytes[way] =
+		fold_counter(&account->ipoib[way].bytes, &reading->ipoib[way].bytes, sequence);
+	change->ipoib_packets[way] =
+		fold_counter(&account->ipoib[way].packets, &reading->ipoib[way].packets, sequence);
+	account->odometer +=
+		change->packets[way].known ? change->packets[way].value : PSN_RANGE / 4;
+}
+
+void port_account_fold_counters(struct port_account *account, const struct port_reading *reading,
+                                const struct fold *fold)
+{
+	struct port *port = &account->port;
+	const struct figure learnt_mtu = port->link.mtu;
+
+	if (account->seen_in && reading->link.state != port->link.state)
+		event_about_port(fold, reading);
+	account->seen_in = fold->sequence;
+	account->was_listed = port->qp_count.known;
+	account->earlier_odometer = account->odometer;
+	account->change = (struct port_change){
+		.span_ns = port->sampled_ns ? excess_u64(reading->time_ns, port->sampled_ns) : 0,
+		.earlier_retries = account->change.retries,
+		.reads_served = fold_counter(&account->reads_served, &reading->reads_served,
+		                             fold->sequence),
+	};
+	fold_traffic(account, reading, TX, fold->sequence);
+	fold_traffic(account, reading, RX, fold->sequence);
+	for (enum health_id id = 0; id < HEALTH_COUNT; id++) {
+		const struct figure rise =
+			fold_counter(&port->health[id], &reading->health[id], fold->sequence);
+
+		if (counts_retries(health_kinds[id].class))
+			account->change.retries += rise.value;
+	}
+
+	port->serial = reading->serial;
+	port->number = reading->number;
+	port->adapter = reading->adapter;
+	port->link = reading->link;
+	if (!port->link.mtu.known && port->link.layer == LINK_INFINIBAND)
+		port->link.mtu = learnt_mtu;
+	port->stale = reading->stale;
+	port->sampled_ns = reading->time_ns;
+	port->source = reading->source;
+	port->psn_period_ns = reading->psn_period_ns;
+	port->qp_count = (struct figure){ 0, reading->qps_listed };
+	TEXT_COPY(port->counter_note, reading->counter_note);
+	account->psns_dead |= reading->psns_dead;
+}
+
+struct qp_account *port_account_qp(const struct port_account *account, uint32_t qpn)
+{
+	struct qp_account *qp = NULL;
+
+	HASH_FIND(by_qpn, account->by_qpn, &qpn, sizeof(qpn), qp);
+	return qp;
+}
+
+static struct qp_account *open_qp(struct port_account *account, uint32_t qpn)
+{
+	struct qp_account *qp = must_calloc(1, sizeof(*qp));
+
+	qp->qp = (struct qp){ .qpn = qpn, .state = QP_STATE_UNKNOWN };
+	qp->port_packets = account->earlier_odometer;
+	qp->port_unclaimed = account->unclaimed;
+	qp->older = port_account_qp(account, qpn);
+	if (qp->older) {
+		qp->older->ended = true;
+		HASH_DELETE(by_qpn, account->by_qpn, qp->older);
+	}
+	HASH_ADD(by_qpn, account->by_qpn, qp.qpn, sizeof(qpn), qp);
+	*vec_push(&account->qps) = qp;
+	return qp;
+}
+
+/* rdma_cm makes QPs for other modules, so a better name may yet come from the other source. */
+static bool is_vague(const char *module)
+{
+	return text_equal(module, "rdma_cm");
+}
+
+static void assign_owner(struct qp_account *qp, uint32_t pid, const char *process_name,
+                         const char *module, const struct fold *fold)
+{
+	struct member *owner = qp->owner;
+
+	if (module[0])
+		owner = roster_kernel(fold->roster, module);
+	else if (pid)
+		owner = roster_process(fold->roster, pid, process_name, fold->sequence);
+	else if (!owner)
+		owner = roster_unknown(fold->roster);
+	if (qp->owner)
+		qp->owner->qp_accounts--;
+	owner->qp_accounts++;
+	qp->owner = owner;
+}
+
+static struct qp_account *qp_for_traced(struct port_account *account,
+                                        const struct traced_qp *traced)
+{
+	struct qp_account *newest = port_account_qp(account, traced->key.qpn);
+
+	for (struct qp_account *qp = newest; qp; qp = qp->older) {
+		if (qp->serial == traced->serial)
+			return qp;
+	}
+	if (newest && !newest->serial && newest->sampled_ns >= traced->created_ns)
+		return newest;
+	return open_qp(account, traced->key.qpn);
+}
+
+void port_account_fold_traced(struct port_account *account, const struct traced_qp *traced,
+                              const struct fold *fold)
+{
+	struct qp_account *qp = qp_for_traced(account, traced);
+	struct link *link = &account->port.link;
+
+	qp->serial = traced->serial;
+	qp->created_ns = traced->created_ns;
+	qp->traced_in = fold->sequence;
+	if (!qp->owner_is_traced) {
+		const bool vague = is_vague(traced->kernel_name);
+
+		assign_owner(qp, traced->tgid, traced->process_name,
+		             vague && qp->owner ? "" : traced->kernel_name, fold);
+		qp->owner_is_traced = traced->tgid || (traced->kernel_name[0] && !vague);
+	}
+	if (fold->span_ns && !account->psns_dead)
+		qp_account_fold_start(qp, traced, fold->observation->monotonic_ns - fold->span_ns);
+	/* Nothing else tells an InfiniBand port's MTU, and no QP's can exceed it. */
+	if (link->layer == LINK_INFINIBAND && traced->type == QP_RC &&
+	    traced->path.mtu.value > link->mtu.value)
+		link->mtu = traced->path.mtu;
+	qp_account_fold_traced(qp, traced, &account->port, member_rail(qp->owner, &account->port));
+}
+
+static struct qp_account *qp_at(const struct port_account *account, const struct qp_sample *sample)
+{
+	struct qp_account *qp = port_account_qp(account, sample->key.qpn);
+
+	while (qp && qp->older && qp->created_ns > sample->time_ns)
+		qp = qp->older;
+	return qp;
+}
+
+static void end_qp(struct port_account *account, struct qp_account *qp, const struct fold *fold)
+{
+	if (!qp || qp->serial || qp->ended)
+		return;
+	qp->ended = true;
+	event_about_qp(fold, EVENT_QP_DESTROYED, &account->port, qp);
+}
+
+static void fold_sample(struct port_account *account, const struct qp_sample *raw,
+                        const struct fold *fold)
+{
+	struct qp_account *qp = qp_at(account, raw);
+	struct qp_sample sample = *raw;
+
+	if (sample.gone || (qp && qp_account_is_replaced(qp, &sample)))
+		end_qp(account, qp, fold);
+	if (sample.gone)
+		return;
+
+	const bool is_new = !qp || (qp->ended && !qp->serial);
+
+	if (is_new)
+		qp = open_qp(account, sample.key.qpn);
+	if (!qp->owner_is_traced &&
+	    (!qp->sampled_ns || is_vague(qp->owner->consumer.identity.name)))
+		assign_owner(qp, sample.tgid, "", sample.kernel_name, fold);
+	if (account->psns_dead)
+		sample.psn[TX] = sample.psn[RX] = FIGURE_UNKNOWN;
+
+	/* What a port sends to itself may pass none of its counters. */
+	const bool may_loop = sample.peer_qpn.known && qp->loops_back;
+	const uint64_t at_most =
+		account->odometer - qp->port_packets + (may_loop ? PSN_RANGE / 2 : 0);
+
+	fold->lost[LOSS_PSN_JUMPS] += qp_account_fold_sample(qp, &sample, at_most);
+	if (is_new && account->was_listed)
+		event_about_qp(fold, EVENT_QP_CREATED, &account->port, qp);
+	if (sample.state == QP_ERR && !qp->error_reported)
+		event_about_qp(fold, EVENT_QP_STATE, &account->port, qp);
+}
+
+void port_account_fold_samples(struct port_account *account, const struct port_reading *reading,
+                               const struct fold *fold)
+{
+	vec_each(sample, &reading->qps)
+		fold_sample(account, sample, fold);
+	vec_each(slot, &account->qps) {
+		struct qp_account *qp = *slot;
+
+		if (qp->sampled_ns > qp->span_began_ns)
+			qp->port_packets = account->earlier_odometer;
+		/* A read of the maps can miss one, and a new account would count its past again. */
+		qp->ended |= qp->serial && qp->traced_in + MISSED_READS < fold->sequence;
+	}
+}
+
+void port_account_sweep(struct port_account *account)
+{
+	size_t kept = 0;
+
+	vec_each(slot, &account->qps) {
+		struct qp_account *qp = *slot;
+
+		qp->older = NULL;
+		if (!qp->ended) {
+			account->qps.items[kept++] = qp;
+			continue;
+		}
+		if (account->by_qpn && port_account_qp(account, qp->qp.qpn) == qp)
+			HASH_DELETE(by_qpn, account->by_qpn, qp);
+		qp_account_free(qp);
+	}
+	account->qps.count = kept;
+}
+
+void port_account_free(struct port_account *account)
+{
+	HASH_CLEAR(by_qpn, account->by_qpn);
+	vec_each(qp, &account->qps)
+		qp_account_free(*qp);
+	vec_free(&account->qps);
+	free(account);
+}

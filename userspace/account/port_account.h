@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+/* One port's counters and the accounts of its QPs. */
+
+#include "account/catch_up.h"
+#include "account/qp_account.h"
+
+/* What folding one observation needs throughout. */
+struct fold {
+	const struct observation *observation;
+	uint64_t sequence;
+	uint64_t span_ns; /* since the observation before; 0 for the first */
+	bool lists_qps;
+	struct roster *roster;
+	event_list *events;
+	uint64_t *lost; /* LOSS_COUNT totals */
+};
+
+/* The change of the port's counters in this sample. */
+struct port_change {
+	uint64_t span_ns;
+	struct figure bytes[DIRECTION_COUNT];
+	struct figure packets[DIRECTION_COUNT];
+	struct figure ipoib_bytes[DIRECTION_COUNT];
+	struct figure ipoib_packets[DIRECTION_COUNT];
+	struct figure reads_served;
+	uint64_t retries;
+	uint64_t
+		earlier_retries; /* of the sample before: their packets may be resent in this one */
+};
+
+struct port_account {
+	struct port port;
+	struct port_change change;
+	struct port_traffic ipoib[DIRECTION_COUNT];
+	struct counter reads_served;
+	uint64_t odometer; /* packets both ways; half a PSN lap for a sample without a count */
+	uint64_t earlier_odometer;
+	int64_t unclaimed; /* packets that no PSN has explained */
+	struct catch_up catch_up;
+	struct backlog backlog[DIRECTION_COUNT];
+	uint64_t unsent_bytes[DIRECTION_COUNT]; /* exact ones that the counters may still lack */
+	uint64_t seen_in;
+	bool was_listed; /* its QPs, before this sample */
+	uint64_t state_reported_ns;
+	char reported_state[16];
+	bool psns_dead; /* known of its driver */
+	bool psns_seem_dead;
+	bool psn_ever_moved;
+	uint64_t posted_unseen; /* packets that were posted while no PSN had ever moved */
+	bool ipoib_is_traced;
+
+	VEC(struct qp_account *) qps;
+	struct qp_account *by_qpn; /* the newest of each */
+};
+
+void port_account_fold_counters(struct port_account *account, const struct port_reading *reading,
+                                const struct fold *fold);
+/* Traced QPs are folded in first, by rising serial, so that samples find the right one. */
+void port_account_fold_traced(struct port_account *account, const struct traced_qp *traced,
+                              const struct fold *fold);
+void port_account_fold_samples(struct port_account *account, const struct port_reading *reading,
+                               const struct fold *fold);
+struct qp_account *port_account_qp(const struct port_account *account, uint32_t qpn);
+/* Frees the accounts of QPs that have ended. */
+void port_account_sweep(struct port_account *account);
+void port_account_free(struct port_account *account);

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "account/qp_account.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+/* About how long a new QP can run before a glance finds it. */
+#define UNSEEN_START_SECONDS   0.15
+#define SHORTEST_BURST_NS      (20 * NS_PER_MS)
+#define MOST_PACKETS_IN_FLIGHT 65536
+
+uint32_t qp_account_mtu(const struct qp_account *account, const struct port *port)
+{
+	if (account->qp.path.mtu.value)
+		return (uint32_t)account->qp.path.mtu.value;
+	/* An InfiniBand port's is only the largest seen so far. */
+	return port->link.mtu.value && port->link.layer != LINK_INFINIBAND
+	               ? (uint32_t)port->link.mtu.value
+	               : LARGEST_MTU;
+}
+
+static bool is_connected(enum qp_state state)
+{
+	return state >= QP_RTR && state <= QP_ERR;
+}
+
+bool qp_account_is_replaced(const struct qp_account *account, const struct qp_sample *sample)
+{
+	/* The probes tell of a QP's end themselves. */
+	if (account->serial || !account->sampled_ns)
+		return false;
+	return account->pd.value != sample->pd.value || account->qp.type != sample->type ||
+	       (account->thread && sample->thread && account->thread != sample->thread);
+}
+
+/* A PSN means nothing before the state change that sets it. */
+static bool psn_is_set(const struct qp_sample *sample, enum direction queue)
+{
+	const bool counts_packets = sample->type == QP_RC || sample->type == QP_UC ||
+	                            sample->type == QP_UD || sample->type == QP_XRC_INI;
+
+	return counts_packets && sample->psn[queue].known && is_connected(sample->state) &&
+	       (queue == RX || sample->state != QP_RTR);
+}
+
+static bool advance(struct queue_account *queue, uint32_t psn, uint64_t at_most, uint64_t gap_ns)
+{
+	const uint64_t before = queue->psn.packets;
+	const bool plausible = psn_advance(&queue->psn, psn, at_most);
+
+	if (gap_ns)
+		queue->peak_rate =
+			fmax(queue->peak_rate,
+		             (double)(queue->psn.packets - before) /
+		                     seconds_from_ns(max_u64(gap_ns, SHORTEST_BURST_NS)));
+	queue->restarted |= !plausible;
+	return plausible;
+}
+
+unsigned int qp_account_fold_sample(struct qp_account *account, const struct qp_sample *sample,
+                                    uint64_t at_most)
+{
+	const bool reconnected = account->sampled_ns && is_connected(account->qp.state) &&
+	                         (!is_connected(sample->state) ||
+	                          account->qp.peer_qpn.value != sample->peer_qpn.value);
+	const uint64_t gap_ns =
+		account->sampled_ns ? excess_u64(sample->time_ns, account->sampled_ns) : 0;
+	unsigned int jumps = 0;
+
+	for (enum direction queue = 0; queue < DIRECTION_COUNT; queue++) {
+		struct psn_track *psn = &account->queue[queue].psn;
+		const uint32_t value = (uint32_t)sample->psn[queue].value;
+
+		psn->started &= !reconnected;
+		if (!psn_is_set(sample, queue))
+			continue;
+		if (psn->started) {
+			jumps += !advance(&account->queue[queue], value, at_most, gap_ns);
+		} else {
+			psn_start(psn, value);
+			account->queue[queue].restarted = true;
+			account->unseen_start_seconds =
+				gap_ns ? seconds_from_ns(gap_ns) : UNSEEN_START_SECONDS;
+		}
+	}
+	if (!account->span_began_ns || !is_connected(sample->state))
+		account->span_began_ns = sample->time_ns;
+	account->longest_gap_ns = max_u64(account->longest_gap_ns, gap_ns);
+	account->sampled_ns = sample->time_ns;
+	account->pd = sample->pd;
+	account->thread = sample->thread;
+	account->qp.type = sample->type;
+	account->qp.state = sample->state;
+	account->error_reported &= !reconnected;
+	if (is_connected(sample->state))
+		account->qp.peer_qpn = sample->peer_qpn;
+	if (sample->peer[0])
+		TEXT_COPY(account->qp.path.peer, sample->peer);
+	return jumps;
+}
+
+void qp_account_fold_start(struct qp_account *account, const struct traced_qp *traced,
+                           uint64_t since_ns)
+{
+	for (enum direction queue = 0; queue < DIRECTION_COUNT; queue++) {
+		struct psn_track *psn = &account->queue[queue].psn;
+
+		if (psn->started || psn->packets || !traced->first_psn[queue].known)
+			continue;
+		psn_start(psn, (uint32_t)traced->first_psn[queue].value);
+		account->span_began_ns = max_u64(since_ns, traced->created_ns);
+	}
+}
+
+static void fold_path(struct qp_path *known, const struct qp_path *traced)
+{
+	const struct qp_path before = *known;
+
+	*known = *traced;
+	/* rdma_cm's IP address is the more useful name for a peer on InfiniBand. */
+	if (before.peer[0] && (!traced->peer[0] || text_starts_with(traced->peer, "lid")))
+		TEXT_COPY(known->peer, before.peer);
+}
+
+/* Gives what `now` adds to `seen`, for the caller to free, and brings `seen` up to date. */
+static histogram take_growth(histogram *seen, const histogram *now)
+{
+	histogram growth;
+
+	vec_copy(&growth, now);
+	histogram_subtract(&growth, seen);
+	histogram_add(seen, &growth);
+	return growth;
+}
+
+static void fold_histograms(struct qp_account *account, enum operation operation,
+                            const struct traced_op *now, struct rail *rail)
+{
+	histogram latencies = take_growth(&account->ops[operation].latency_ns, &now->latency_ns);
+	histogram sizes = take_growth(&account->ops[operation].sizes, &now->sizes);
+
+	histogram_add(&rail->ops[operation].latency_ns, &latencies);
+	histogram_add(&rail->ops[operation].sizes, &sizes);
+	if (latencies.count && account->qp.path.peer[0] &&
+	    account->owner->consumer.identity.kind == CONSUMER_KERNEL)
+		histogram_add(rail_peer_latency(rail, account->qp.path.peer, operation),
+		              &latencies);
+	vec_free(&latencies);
+	vec_free(&sizes);
+}
+
+/* A refused request is taken back when its call returns, so a total can dip for a moment. */
+static uint64_t take_rise(uint64_t *seen, uint64_t now)
+{
+	const uint64_t rise = excess_u64(now, *seen);
+
+	*seen += rise;
+	return rise;
+}
+
+static void fold_operation(struct qp_account *account, enum operation operation,
+                           const struct traced_op *now, const struct port *port, struct rail *rail)
+{
+	struct traced_op *seen = &account->ops[operation];
+	struct posted posted = { take_rise(&seen->count, now->count),
+		                 take_rise(&seen->bytes, now->bytes),
+		                 take_rise(&seen->packets, now->packets) };
+	const uint32_t mtu = qp_account_mtu(account, port);
+	const enum framing framing = account->qp.path.framing;
+
+	rail->ops[operation].count += posted.count;
+	rail->ops[operation].bytes += posted.bytes;
+	fold_histograms(account, operation, now, rail);
+	if (!now->packets && (operation != OP_RECV || posted.bytes))
+		posted.packets = max_u64(posted.count, (posted.bytes + mtu - 1) / mtu);
+	account->queue[operation == OP_RECV ? RX : TX].exact_packets += posted.packets;
+	exact_work_add(&account->exact, operation, &posted, account->qp.type,
+	               framing ? framing : port->link.framing);
+}
+
+static bool has_work(const struct traced_qp *traced)
+{
+	for (enum operation operation = 0; operation < OP_COUNT; operation++) {
+		const struct traced_op *op = &traced->ops[operation];
+
+		if (op->count || op->bytes || op->latency_ns.count || op->sizes.count)
+			return true;
+	}
+	return false;
+}
+
+void qp_account_fold_traced(struct qp_account *account, const struct traced_qp *traced,
+                            const struct port *port, struct rail *rail)
+{
+	account->ended |= traced->destroyed;
+	if (!account->sampled_ns)
+		account->qp.type = traced->type;
+	if (!account->qp.peer_qpn.known)
+		account->qp.peer_qpn = traced->peer_qpn;
+	fold_path(&account->qp.path, &traced->path);
+
+	account->probed = traced->probed;
+	account->polled = traced->polled;
+	account->newly_unprobed_ns = take_rise(&account->unprobed_ns, traced->unprobed_ns);
+	account->newly_unpolled_ns = take_rise(&account->unpolled_ns, traced->unpolled_ns);
+	/* Most of a node's QPs are never probed, and these are two fifths of an account. */
+	if (!account->ops && has_work(traced))
+		account->ops = must_calloc(OP_COUNT, sizeof(*account->ops));
+	for (enum operation operation = 0; account->ops && operation < OP_COUNT; operation++)
+		fold_operation(account, operation, &traced->ops[operation], port, rail);
+
+	rail->timed |= traced->timed;
+	if (traced->latency_gap)
+		rail->latency_gap = traced->latency_gap;
+	if (traced->oldest_outstanding_ns.known && !traced->destroyed)
+		rail->oldest_outstanding_ns = figure_of(max_u64(
+			rail->oldest_outstanding_ns.value, traced->oldest_outstanding_ns.value));
+}
+
+/* Gives the highest rate at which its unprobed packets may have been flowing. */
+static double measure_queue(struct queue_account *queue, bool all_seen, uint64_t own_span_ns)
+{
+	const double earlier_rate = queue->rate;
+	const double peak_rate = queue->peak_rate;
+
+	/* Else later packets would be taken for the exact ones that the PSN never showed. */
+	if (queue->restarted)
+		queue->exact_packets =
+			min_u64(queue->exact_packets,
+		                excess_u64(queue->psn.packets, queue->credited_packets) +
+		                        MOST_PACKETS_IN_FLIGHT);
+	queue->measured = all_seen
+	                          ? 0
+	                          : take_rise(&queue->credited_packets,
+	                                      excess_u64(queue->psn.packets, queue->exact_packets));
+	queue->presumed = (double)queue->measured + queue->deferred;
+	if (own_span_ns)
+		queue->rate = (double)queue->measured / seconds_from_ns(own_span_ns);
+	queue->restarted = false;
+	queue->deferred = queue->peak_rate = 0;
+	return fmax(earlier_rate, queue->measured ? fmax(queue->rate, peak_rate) : 0);
+}
+
+void qp_account_measure(struct qp_account *account, uint64_t port_ns, uint64_t span_ns)
+{
+	const uint64_t own_span_ns = excess_u64(account->sampled_ns, account->span_began_ns);
+	const uint64_t lag_ns =
+		max_u64(port_ns, account->sampled_ns) - min_u64(port_ns, account->sampled_ns);
+	/* A kernel consumer cannot post past the probes, whatever its PSN seems to say. */
+	const bool sends_are_seen =
+		account->probed && account->owner->consumer.identity.kind == CONSUMER_KERNEL;
+	const double rate = measure_queue(&account->queue[TX], sends_are_seen, own_span_ns) +
+	                    measure_queue(&account->queue[RX], false, own_span_ns);
+	const bool in_step =
+		own_span_ns ? own_span_ns < span_ns + span_ns / 2 + lag_ns : account->ended;
+	const bool moved = account->queue[TX].measured || account->queue[RX].measured;
+
+	account->doubt =
+		in_step ? rate * (seconds_from_ns(min_u64(lag_ns + account->lag_ns, span_ns)) +
+	                          account->unseen_start_seconds)
+			: 0;
+	account->late_span_ns = moved && !in_step ? own_span_ns : 0;
+	account->lag_ns = own_span_ns ? lag_ns : 0;
+	account->unseen_start_seconds = 0;
+	account->span_began_ns += own_span_ns;
+}
+
+void qp_account_free(struct qp_account *account)
+{
+	if (account->owner)
+		account->owner->qp_accounts--;
+	for (enum operation operation = 0; account->ops && operation < OP_COUNT; operation++) {
+		vec_free(&account->ops[operation].latency_ns);
+		vec_free(&account->ops[operation].sizes);
+	}
+	free(account->ops);
+	free(account);
+}

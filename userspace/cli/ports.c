@@ -1,9 +1,0 @@
-// SPDX-License-Identifier: Apache-2.0
-#include "view/ports.h"
-#include "cli/subcommands.h"
-#include "cli/text_view.h"
-
-int run_ports(struct options *options)
-{
-	return text_view_run(options, ports_render);
-}

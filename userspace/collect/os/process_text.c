@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "collect/os/process_text.h"
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+#define DIGITS     "0123456789"
+#define HEX_DIGITS "0123456789abcdef"
+
+static struct figure leading_number(const char *text)
+{
+	char digits[24];
+	uint64_t value = 0;
+
+	TEXT_FORMAT(digits, "%.*s", (int)min_u64(strspn(text, DIGITS), sizeof(digits)), text);
+	return text_to_u64(digits, &value) ? figure_of(value) : FIGURE_UNKNOWN;
+}
+
+bool parse_process_stat(const char *text, struct process_stat *stat)
+{
+	/* Counted from the state. The name can hold anything, so it ends at the last bracket. */
+	enum {
+		PARENT_FIELD = 1,
+		START_FIELD = 19
+	};
+	const char *open = strchr(text, '(');
+	const char *field = strrchr(text, ')');
+
+	if (!open || !field || field < open)
+		return false;
+	TEXT_FORMAT(stat->name, "%.*s", (int)min_u64((uint64_t)(field - open - 1), 64), open + 1);
+	for (int index = 0; (field = strchr(field, ' ')); index++) {
+		field++;
+		if (index == 0)
+			stat->state = *field;
+		if (index == PARENT_FIELD)
+			stat->parent = (uint32_t)leading_number(field).value;
+		if (index == START_FIELD) {
+			stat->start_ticks = leading_number(field).value;
+			return true;
+		}
+	}
+	return false;
+}
+
+static const char *next_line(const char *line)
+{
+	const char *end = strchr(line, '\n');
+
+	return end ? end + 1 : NULL;
+}
+
+const char *status_field(const char *text, const char *label)
+{
+	for (const char *line = text; line; line = next_line(line)) {
+		if (text_starts_with(line, label))
+			return line + strlen(label) + strspn(line + strlen(label), " \t");
+	}
+	return NULL;
+}
+
+struct figure parse_status_number(const char *text, const char *label)
+{
+	const char *field = status_field(text, label);
+
+	return field ? leading_number(field) : FIGURE_UNKNOWN;
+}
+
+/* slurm/uid_1000/job_81234/step_0 under v1, slurmstepd.scope/job_81234/step_0 under v2. */
+static void find_job(const char *path, struct identity *identity)
+{
+	const char *slurm = strstr(path, "slurm");
+	const char *job = slurm ? strstr(slurm, "/job_") : NULL;
+	const struct figure number = job ? leading_number(job + strlen("/job_")) : FIGURE_UNKNOWN;
+
+	if (number.known)
+		TEXT_FORMAT(identity->job, "%llu", (unsigned long long)number.value);
+}
+
+/* kubepods/burstable/podUID, or kubepods-burstable-podUID.slice with underscores for dashes. */
+static void find_pod(const char *path, struct identity *identity)
+{
+	const size_t shortest = 32;
+	const size_t longest = 36;
+	const char *pod = strstr(path, "kubepods");
+
+	while (pod && (pod = strstr(pod + 1, "pod"))) {
+		const char *uid = pod + strlen("pod");
+		const size_t length = strspn(uid, HEX_DIGITS "-_");
+
+		if (length < shortest || length > longest)
+			continue;
+		TEXT_FORMAT(identity->pod, "%.*s", (int)length, uid);
+		for (char *c = identity->pod; (c = strchr(c, '_'));)
+			*c = '-';
+		return;
+	}
+}
+
+/* Every runtime names a container by 64 hex digits, and shows the first 12. */
+static void find_container(const char *path, struct identity *identity)
+{
+	for (const char *at = path; *at; at++) {
+		const size_t length = strspn(at, HEX_DIGITS);
+
+		if (length == 64)
+			TEXT_FORMAT(identity->container, "%.12s", at);
+		at += length - (length > 0);
+	}
+}
+
+void parse_cgroups(const char *text, struct identity *identity)
+{
+	int best = -1;
+
+	for (const char *line = text; line; line = next_line(line)) {
+		char entry[1024];
+
+		TEXT_FORMAT(entry, "%.*s", (int)min_u64(strcspn(line, "\n"), sizeof(entry)), line);
+
+		const char *controllers = strchr(entry, ':');
+		const char *path = controllers ? strchr(controllers + 1, ':') : NULL;
+
+		if (!path)
+			continue;
+		path++;
+		find_job(path, identity);
+		find_pod(path, identity);
+		find_container(path, identity);
+
+		/* Under v1 a job has only some hierarchies; the others hold its daemon's path. */
+		const int worth = 4 * (strstr(path, "/job_") != NULL) + 2 * !text_equal(path, "/") +
+		                  text_starts_with(entry, "0::");
+
+		if (worth > best) {
+			best = worth;
+			TEXT_COPY(identity->cgroup, path);
+		}
+	}
+}
+
+struct figure parse_rank(const char *environment, size_t length)
+{
+	/* Innermost launcher first: torchrun or mpirun inside one srun task share its PROCID. */
+	static const char *const variables[] = { "RANK=", "OMPI_COMM_WORLD_RANK=", "PMIX_RANK=",
+		                                 "SLURM_PROCID=" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
+		for (const char *entry = environment; entry < environment + length;
+		     entry += strlen(entry) + 1) {
+			uint64_t rank = 0;
+
+			if (text_starts_with(entry, variables[i]) &&
+			    text_to_u64(entry + strlen(variables[i]), &rank) && rank <= UINT32_MAX)
+				return figure_of(rank);
+		}
+	}
+	return FIGURE_UNKNOWN;
+}

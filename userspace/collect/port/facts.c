@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "collect/port/facts.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "collect/os/sysfs_value.h"
+#include "model/drivers.h"
+
+static void read_pci_address(int device, const char *link, char *address, size_t size)
+{
+	const size_t length = strlen("0000:00:00.0");
+
+	if (file_link_name(device, link, address, size) &&
+	    (strlen(address) < length || address[strlen(address) - 2] != '.'))
+		address[0] = '\0';
+}
+
+void adapter_read(const struct port_place *place, struct adapter *adapter)
+{
+	const int device = place->device;
+	char text[80];
+
+	FILE_READ_TEXT(device, "fw_ver", adapter->firmware);
+	FILE_READ_TEXT(device, "board_id", adapter->board_id);
+	FILE_READ_TEXT(device, "hca_type", adapter->hca_type);
+	FILE_READ_TEXT(device, "node_type", text);
+	TEXT_COPY(adapter->node_type, after_code(text));
+	FILE_READ_TEXT(device, "node_guid", text);
+	parse_guid(text, adapter->node_guid, sizeof(adapter->node_guid));
+
+	FILE_READ_TEXT(device, "node_desc", text);
+
+	const char *software_driver = software_driver_described_as(text);
+
+	if (software_driver) {
+		TEXT_COPY(adapter->driver, software_driver);
+		return;
+	}
+	file_link_name(device, "device/driver", adapter->driver, sizeof(adapter->driver));
+	read_pci_address(device, "device", adapter->pci_address, sizeof(adapter->pci_address));
+	read_pci_address(device, "device/physfn", adapter->physical_function,
+	                 sizeof(adapter->physical_function));
+}
+
+/* Of a port's IPoIB interfaces the parent is wanted, and a partition's name is longer. */
+static void find_interface_on_bus(const struct port_place *place, struct link *link)
+{
+	DIR *listing = directory_list(place->device, "device/net");
+
+	for (const char *name; (name = directory_next(listing));) {
+		char path[NAME_MAX + 32];
+		uint64_t port_index = 0;
+
+		TEXT_FORMAT(path, "device/net/%s/dev_port", name);
+		file_read_u64(place->device, path, &port_index);
+		if (port_index + 1 == place->number &&
+		    (!link->netdev[0] || strlen(name) < strlen(link->netdev)))
+			TEXT_COPY(link->netdev, name);
+	}
+	directory_close(listing);
+}
+
+static void read_interface(const struct port_place *place, struct link *link)
+{
+	char path[64];
+	uint64_t mtu = 0;
+
+	if (FILE_READ_TEXT(place->device, "parent", link->netdev) < 0 &&
+	    FILE_READ_TEXT(place->port, "gid_attrs/ndevs/0", link->netdev) < 0)
+		find_interface_on_bus(place, link);
+	if (strchr(link->netdev, '/'))
+		link->netdev[0] = '\0';
+	TEXT_FORMAT(path, "%s/mtu", link->netdev);
+	link->mtu = FIGURE_UNKNOWN;
+	if (link->layer == LINK_ETHERNET && link->netdev[0] &&
+	    file_read_u64(place->interfaces, path, &mtu))
+		link->mtu = roce_mtu(mtu);
+}
+
+static void read_addresses(const struct port_place *place, struct link *link)
+{
+	const size_t half = strlen("fe80:0000:0000:0000:");
+	char text[64];
+
+	FILE_READ_TEXT(place->port, "gids/0", text);
+	parse_guid(strlen(text) > half ? text + half : "", link->port_guid,
+	           sizeof(link->port_guid));
+	if (link->layer == LINK_INFINIBAND)
+		parse_guid(text, link->subnet_prefix, sizeof(link->subnet_prefix));
+}
+
+static enum framing usual_framing(const struct adapter *adapter, enum link_layer layer)
+{
+	if (layer == LINK_INFINIBAND)
+		return FRAMING_INFINIBAND;
+	return layer == LINK_ETHERNET && !adapter_is_iwarp(adapter) ? FRAMING_ROCE_V2_IPV4
+	                                                            : FRAMING_UNKNOWN;
+}
+
+enum port_state link_read_state(const struct port_place *place, struct counter_file *state)
+{
+	char text[64];
+
+	counter_file_text(state, place, text, sizeof(text));
+	return parse_port_state(text);
+}
+
+void link_read_fact(const struct port_place *place, enum link_fact fact, struct link *link)
+{
+	char text[64];
+
+	if (fact == LINK_FACT_RATE) {
+		FILE_READ_TEXT(place->port, "rate", text);
+		parse_rate(text, link);
+	} else if (fact == LINK_FACT_PHYS_STATE) {
+		FILE_READ_TEXT(place->port, "phys_state", text);
+		TEXT_COPY(link->phys_state, after_code(text));
+	} else if (link->layer == LINK_INFINIBAND) {
+		FILE_READ_TEXT(place->port, fact == LINK_FACT_LID ? "lid" : "sm_lid", text);
+		*(fact == LINK_FACT_LID ? &link->lid : &link->sm_lid) = parse_hex(text);
+	}
+}
+
+void link_read_setup(const struct port_place *place, const struct adapter *adapter,
+                     struct link *link)
+{
+	char text[64];
+
+	FILE_READ_TEXT(place->port, "link_layer", text);
+	link->layer = parse_link_layer(text);
+	link->framing = usual_framing(adapter, link->layer);
+	read_addresses(place, link);
+	read_interface(place, link);
+}

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+/* The checks behind host_findings(). */
+
+#include "diagnose/host/host.h"
+
+struct host_check {
+	const struct report *report;
+	const struct host_facts *facts; /* the later snapshot's; never NULL */
+	const struct finding_options *options;
+	finding_list *findings;
+};
+
+void host_check_stack(const struct host_check *check);
+void host_check_processes(const struct host_check *check);
+/* These take one port, and speak once for its adapter. */
+void host_check_pcie(const struct host_check *check, const struct port *port);
+void host_check_gpu_path(const struct host_check *check, const struct port *port);
+void host_check_gpu_memory(const struct host_check *check);
+void host_check_roce(const struct host_check *check, const struct port *port);
+void host_check_ipoib(const struct host_check *check, const struct port *port);
+
+/* Whether a RoCE port has QPs whose GIDs no probe has told. */
+bool host_gids_are_hidden(const struct report *report);

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "diagnose/watch.h"
+
+#include "base/text.h"
+#include "diagnose/host/host.h"
+#include "diagnose/review.h"
+
+struct watch *watch_new(const struct finding_options *options)
+{
+	struct watch *watch = must_calloc(1, sizeof(*watch));
+
+	watch->options = options;
+	return watch;
+}
+
+struct port_record *watch_port(struct watch *watch, uint32_t serial)
+{
+	vec_each(record, &watch->ports) {
+		if (record->serial == serial)
+			return record;
+	}
+
+	struct port_record *added = vec_push(&watch->ports);
+
+	added->serial = serial;
+	return added;
+}
+
+uint64_t look_back(const struct report *report, uint64_t ns)
+{
+	return min_u64(report->earlier->monotonic_ns, excess_u64(report->later->monotonic_ns, ns));
+}
+
+uint64_t persistence_ns(const struct report *report)
+{
+	/* Whoever asks for a window of two seconds wants an answer from it. */
+	return report->seconds >= seconds_from_ns(ABOUT_SECONDS(2)) ? ABOUT_SECONDS(2)
+	                                                            : ABOUT_SECONDS(3);
+}
+
+static void forget_departed_ports(struct watch *watch, const struct snapshot *snapshot)
+{
+	for (size_t i = watch->ports.count; i-- > 0;) {
+		if (!snapshot_port(snapshot, watch->ports.items[i].serial))
+			vec_remove(&watch->ports, i);
+	}
+}
+
+void watch_feed(struct watch *watch, struct snapshot *snapshot)
+{
+	const history *moments = &watch->moments;
+	const uint64_t now = snapshot->monotonic_ns;
+	const uint64_t before = moments->count ? moments->items[moments->count - 1].ns : now;
+
+	if (!moments->count)
+		watch->first_ns = now;
+	forget_departed_ports(watch, snapshot);
+	follow_links(watch, snapshot);
+	follow_jobs(watch, snapshot, history_add(&watch->moments, snapshot),
+	            excess_u64(now, before));
+}
+
+static void judge_presence(struct report *report)
+{
+	const struct snapshot *now = report->later;
+	const char *reason = now->host && now->host->system.no_device[0]
+	                             ? now->host->system.no_device
+	                             : now->evidence[EVIDENCE_COUNTERS].reason;
+
+	if (now->ports.count)
+		return;
+
+	struct finding *finding =
+		finding_add(&report->findings, "no-device", SEVERITY_WARNING, NULL);
+
+	TEXT_COPY(finding->message, reason[0] ? reason : "this node has no RDMA device");
+	TEXT_COPY(finding->hint, "look for an adapter with `lspci`, and for its driver (mlx5_ib, "
+	                         "for example) with `lsmod` and in `dmesg`; a container must be "
+	                         "given the device");
+}
+
+static int worst_first(const void *left, const void *right)
+{
+	return finding_order(left, right);
+}
+
+static void drop_ignored(finding_list *findings, const struct finding_options *options)
+{
+	for (size_t i = findings->count; i-- > 0;) {
+		if (finding_is_ignored(options, findings->items[i].id))
+			vec_remove(findings, i);
+	}
+}
+
+void watch_judge(struct watch *watch, struct report *report)
+{
+	host_findings(report, watch->options, &report->findings);
+	judge_presence(report);
+	judge_links(watch, report);
+	judge_speeds(watch->options, report);
+	judge_traffic(watch, report);
+	judge_errors(watch, report);
+	judge_jobs(watch, report);
+	drop_ignored(&report->findings, watch->options);
+	vec_sort(&report->findings, worst_first);
+	history_forget(&watch->moments, excess_u64(report->later->monotonic_ns, MEMORY_NS));
+}
+
+void watch_free(struct watch *watch)
+{
+	history_free(&watch->moments);
+	vec_free(&watch->ports);
+	vec_free(&watch->processes);
+	free(watch);
+}

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "feed/mailbox.h"
+
+#include <sys/eventfd.h>
+
+#include "base/file.h"
+
+enum {
+	CAPACITY = 16
+};
+
+bool mailbox_open(struct mailbox *mailbox)
+{
+	*mailbox = (struct mailbox){ .for_view = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+		                     .for_sampler = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
+	pthread_mutex_init(&mailbox->lock, NULL);
+	return mailbox->for_view >= 0 && mailbox->for_sampler >= 0;
+}
+
+void mailbox_close(struct mailbox *mailbox)
+{
+	vec_each(item, &mailbox->items)
+		snapshot_release(item->snapshot);
+	vec_free(&mailbox->items);
+	vec_free(&mailbox->wishes.toggles);
+	descriptor_close(&mailbox->for_view);
+	descriptor_close(&mailbox->for_sampler);
+	pthread_mutex_destroy(&mailbox->lock);
+}
+
+static void silence(int bell)
+{
+	eventfd_t rings = 0;
+
+	eventfd_read(bell, &rings);
+}
+
+bool mailbox_is_full(struct mailbox *mailbox)
+{
+	pthread_mutex_lock(&mailbox->lock);
+
+	const bool full = mailbox->items.count >= CAPACITY;
+
+	pthread_mutex_unlock(&mailbox->lock);
+	return full;
+}
+
+void mailbox_post(struct mailbox *mailbox, struct feed_item item, bool last)
+{
+	pthread_mutex_lock(&mailbox->lock);
+	*vec_push(&mailbox->items) = item;
+	mailbox->ended = last;
+	pthread_mutex_unlock(&mailbox->lock);
+	eventfd_write(mailbox->for_view, 1);
+}
+
+struct wishes mailbox_take_wishes(struct mailbox *mailbox)
+{
+	silence(mailbox->for_sampler);
+	pthread_mutex_lock(&mailbox->lock);
+
+	const struct wishes wishes = mailbox->wishes;
+
+	mailbox->wishes = (struct wishes){ 0 };
+	pthread_mutex_unlock(&mailbox->lock);
+	return wishes;
+}
+
+enum feed_status mailbox_take(struct mailbox *mailbox, struct feed_item *item)
+{
+	pthread_mutex_lock(&mailbox->lock);
+
+	enum feed_status status = mailbox->ended ? FEED_END : FEED_WAITING;
+
+	if (mailbox->items.count >= CAPACITY)
+		eventfd_write(mailbox->for_sampler, 1);
+	if (mailbox->items.count) {
+		status = FEED_SNAPSHOT;
+		*item = mailbox->items.items[0];
+		memmove(mailbox->items.items, mailbox->items.items + 1,
+		        --mailbox->items.count * sizeof(*item));
+	}
+	if (!mailbox->items.count && !mailbox->ended)
+		silence(mailbox->for_view);
+	pthread_mutex_unlock(&mailbox->lock);
+	return status;
+}
+
+void mailbox_wish(struct mailbox *mailbox, const struct wishes *wishes)
+{
+	pthread_mutex_lock(&mailbox->lock);
+	mailbox->wishes.stop |= wishes->stop;
+	mailbox->wishes.sample_now |= wishes->sample_now;
+	mailbox->wishes.start_timing |= wishes->start_timing;
+	vec_each(toggle, &wishes->toggles)
+		*vec_push(&mailbox->wishes.toggles) = *toggle;
+	pthread_mutex_unlock(&mailbox->lock);
+	eventfd_write(mailbox->for_sampler, 1);
+}

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "base/numbers.h"
+#include "bucket.h"
+#include "view/derived.h"
+#include "view/json/parts.h"
+
+static void put_histogram(struct json_writer *json, const char *key, const histogram *values)
+{
+	json_begin_object(json, key);
+	json_put_u64(json, "count", histogram_count(values));
+	json_put_figure(json, "p50", histogram_percentile(values, 0.5));
+	json_put_figure(json, "p90", histogram_percentile(values, 0.9));
+	json_put_figure(json, "p99", histogram_percentile(values, 0.99));
+	json_put_figure(json, "max", histogram_max(values));
+	json_put_u64(json, "sum", histogram_sum(values));
+	json_begin_array(json, "buckets");
+	vec_each(bucket, values) {
+		json_begin_object(json, NULL);
+		json_put_u64(json, "min", bucket_floor(bucket->index));
+		json_put_u64(json, "max", bucket_floor(bucket->index + 1) - 1);
+		json_put_u64(json, "count", bucket->count);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_end_object(json);
+}
+
+static void put_operation(struct json_writer *json, const struct rail *rail, enum operation op)
+{
+	const struct op_usage *usage = &rail->ops[op];
+
+	json_begin_object(json, operation_name(op));
+	json_put_u64(json, "count", usage->count);
+	json_put_figure(json, "bytes", (struct figure){ usage->bytes, rail_knows_bytes(rail, op) });
+	if (rail_knows_latency(rail, op))
+		put_histogram(json, "latency_ns", &usage->latency_ns);
+	else
+		json_put_null(json, "latency_ns");
+	if (usage->sizes.count)
+		put_histogram(json, "size_bytes", &usage->sizes);
+	else
+		json_put_null(json, "size_bytes");
+	json_end_object(json);
+}
+
+static void put_operations(struct json_writer *json, const struct rail *rail)
+{
+	json_put_share(json, "probed_fraction", rail_probed_fraction(rail));
+	json_put_share(json, "polled_fraction", rail_polled_fraction(rail));
+	if (!rail_has_ops(rail)) {
+		json_put_null(json, "ops");
+		return;
+	}
+	json_begin_object(json, "ops");
+	for (enum operation op = 0; op < OP_COUNT; op++)
+		put_operation(json, rail, op);
+	json_end_object(json);
+}
+
+static void put_timing(struct json_writer *json, const struct rail *rail)
+{
+	json_put_text(json, "latency_reason", latency_gap_reason(rail->latency_gap));
+	json_put_figure(json, "oldest_outstanding_ns", rail->oldest_outstanding_ns);
+	json_begin_array(json, "peers");
+	vec_each(peer, &rail->peers) {
+		if (!peer->latency_ns.count)
+			continue;
+		json_begin_object(json, NULL);
+		json_put_text(json, "peer", peer->peer);
+		json_put_string(json, "operation", operation_name(peer->operation));
+		put_histogram(json, "latency_ns", &peer->latency_ns);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void put_flow(struct json_writer *json, const struct rail *rail, enum direction direction)
+{
+	static const char *const keys[DIRECTION_COUNT][5] = {
+		[TX] = { "tx_bytes", "tx_estimated_bytes", "tx_packets", "tx_unsized_packets",
+		         "tx_unsized_bytes_at_most" },
+		[RX] = { "rx_bytes", "rx_estimated_bytes", "rx_packets", "rx_unsized_packets",
+		         "rx_unsized_bytes_at_most" },
+	};
+	const struct flow *flow = &rail->flow[direction];
+	const uint64_t values[] = { flow->bytes, flow->estimated_bytes, flow->packets,
+		                    flow->unsized_packets, flow->unsized_bytes_at_most };
+
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+		json_put_figure(json, keys[direction][i],
+		                (struct figure){ values[i], rail_flow_is_known(rail, direction) });
+}
+
+static void put_qps(struct json_writer *json, const struct rail *rail)
+{
+	json_begin_array(json, "qps");
+	vec_each(qp, &rail->qps) {
+		json_begin_object(json, NULL);
+		json_put_u64(json, "qpn", qp->qpn);
+		json_put_string(json, "type", qp_type_name(qp->type));
+		json_put_text(json, "state", qp_state_name(qp->state));
+		json_put_path_fields(json, &qp->path);
+		json_put_figure(json, "peer_qpn", qp->peer_qpn);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void put_rail(struct json_writer *json, const struct report *report, const struct rail *rail)
+{
+	const uint64_t idle_ns = excess_u64(report->later->monotonic_ns, rail->last_progress_ns);
+
+	json_begin_object(json, NULL);
+	json_put_string(json, "device", rail->device);
+	json_put_u64(json, "port", rail->port);
+	json_put_u64(json, "qp_count", rail->qp_count);
+	json_put_u64(json, "error_qp_count", rail->error_qp_count);
+	put_flow(json, rail, TX);
+	put_flow(json, rail, RX);
+	json_put_figure(json, "loopback_packets",
+	                (struct figure){ rail->loopback_packets, !rail->unmeasured });
+	json_put_bool(json, "direction_assumed", rail->assumed_packets > 0);
+	json_put_figure(json, "idle_ns", (struct figure){ idle_ns, rail->last_progress_ns != 0 });
+	put_operations(json, rail);
+	put_timing(json, rail);
+	if (report->lists_qps)
+		put_qps(json, rail);
+	json_end_object(json);
+}
+
+static void put_identity(struct json_writer *json, const struct identity *identity)
+{
+	json_put_string(json, "id", identity->id);
+	json_put_string(json, "kind", consumer_kind_name(identity->kind));
+	json_put_text(json, "name", identity->name);
+	json_put_nonzero(json, "pid", identity->process.pid);
+	json_put_figure(json, "uid", identity->uid);
+	json_put_text(json, "user", identity->user);
+	json_put_text(json, "cgroup", identity->cgroup);
+	json_put_text(json, "job", identity->job);
+	json_put_text(json, "pod", identity->pod);
+	json_put_text(json, "container", identity->container);
+	json_put_figure(json, "rank", identity->rank);
+}
+
+void json_put_consumers(struct json_writer *json, const struct report *report)
+{
+	json_begin_array(json, "consumers");
+	vec_each(consumer, &report->consumers) {
+		json_begin_object(json, NULL);
+		put_identity(json, &consumer->identity);
+		json_put_bool(json, "exited", consumer->gone);
+		json_put_nonzero(json, "member_count", consumer->member_count);
+		json_begin_array(json, "rails");
+		vec_each(rail, &consumer->rails)
+			put_rail(json, report, rail);
+		json_end_array(json);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
