@@ -53,7 +53,7 @@ static void describe_general(void *capabilities)
 	HAS(umr_extended_translation_offset, 1);
 	HAS(log_pg_sz, PAGE_SHIFT);
 
-	HAS(bf, 1);
+	/* No `bf`: the driver would test it by spinning in the kernel, which starves our thread. */
 	HAS(log_bf_reg_size, 9);
 	HAS(log_max_uctx, 16); /* DEVX */
 	HAS(log_max_umem, 24);
