@@ -31,7 +31,7 @@ long_options() {
 }
 
 subcommands() {
-	sed -nE 's/^int run_([a-z]+)\(.*/\1/p' "$ROOT/userspace/cli/commands.h" | sort
+	sed -nE 's/^\tX\(([a-z]+),.*/\1/p' "$ROOT/userspace/cli/commands.h" | sort
 }
 
 # completions WORD...: what bash would offer for the last word.
@@ -85,7 +85,7 @@ completions() {
 	(cd "$ROOT/build/dist" && sha256sum --quiet --check "$TARBALL.tar.gz.sha256")
 	tar -xzf "$ROOT/build/dist/$TARBALL.tar.gz"
 	(cd "$TARBALL" && sha256sum --quiet --check SHA256SUMS)
-	for source in glibc elfutils json-c libbpf libcap2 libevent libnl3 libzstd ncurses uthash zlib; do
+	for source in glibc elfutils json-c libbpf libcap2 libevent libnl3 libunistring libzstd ncurses uthash zlib; do
 		grep -qi copyright "$TARBALL/notices/$source.txt"
 		grep -q "^$source [0-9]" "$TARBALL/notices/README"
 	done

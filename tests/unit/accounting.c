@@ -64,13 +64,13 @@ static void one_writer_at_400g_steps_past_half_a_lap(void **state)
 	assert_estimated(*state, writer, TX, 0.1);
 }
 
-static void at_800g_glances_keep_up_with_the_wrap(void **state)
+static void at_800g_revisits_keep_up_with_the_wrap(void **state)
 {
 	struct fabric *fabric = *state;
 	const struct sender *writer = add(fabric, 1, WRITER, LARGE, RATE_800G);
 	const struct qp_schedule schedule = { .packet_rate = RATE_800G / 4096 };
 
-	fabric->glances = (unsigned int)(1000000000 / qp_schedule_safe_period(&schedule));
+	fabric->revisits = (unsigned int)(1000000000 / qp_schedule_safe_period(&schedule));
 	fabric_run(fabric, 5);
 	assert_estimated(fabric, writer, TX, 0.1);
 	assert_int_equal(fabric_report(fabric)->lost[LOSS_PSN_WRAPS_POSSIBLE].value, 0);
@@ -152,7 +152,7 @@ static void psns_that_are_read_late_lose_nothing(void **state)
 	struct fabric *fabric = *state;
 	const struct sender *writer = add(fabric, 1, WRITER, LARGE, 10e9);
 
-	fabric->glances = 9;
+	fabric->revisits = 9;
 	fabric_run(fabric, 1);
 	fabric->lag_seconds = 0.4;
 	fabric_run(fabric, 3);
@@ -521,7 +521,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(two_writers_share_400g_across_many_wraps),
 		TEST(one_writer_at_400g_steps_past_half_a_lap),
-		TEST(at_800g_glances_keep_up_with_the_wrap),
+		TEST(at_800g_revisits_keep_up_with_the_wrap),
 		TEST(at_800g_a_missed_lap_is_owned_up_to),
 		TEST(each_role_shows_the_way_its_data_went),
 		TEST(a_reader_beside_a_writer_is_flagged),

@@ -108,7 +108,7 @@ static void books_balance_and_windows_add_up(void **state)
 
 		struct fabric *fabric = *state;
 
-		fabric->glances = (unsigned int)below(4);
+		fabric->revisits = (unsigned int)below(4);
 		add_random_sender(fabric);
 		for (int second = 0; second < SECONDS; second++) {
 			stir(fabric);

@@ -75,20 +75,27 @@ static void a_routable_gid_is_right_until_it_goes(void **state)
 	assert_quiet(*state);
 }
 
+static const struct report *judged(struct scene *scene)
+{
+	struct report *report = scene_report(scene, 1);
+
+	host_findings(report, &scene->options.findings);
+	return report;
+}
+
 static void qps_without_probes_are_listed_as_unchecked(void **state)
 {
 	struct scene *scene = *state;
 
 	add_roce(scene, "mlx5_0", 9000)->qp_count = figure_of(2);
 	scene_tick(scene, 0);
-	assert_int_equal(host_gaps_of(scene_report(scene, 1)).count, 0);
+	assert_int_equal(judged(scene)->unchecked.count, 0);
 	scene->draft->evidence[EVIDENCE_KERNEL].state = EVIDENCE_OFF;
 
-	host_gap_list gaps = host_gaps_of(scene_report(scene, 1));
+	const host_gap_list gaps = judged(scene)->unchecked;
 
 	assert_int_equal(gaps.count, 1);
 	assert_string_equal(gaps.items[0].finding_id, "gid-mismatch");
-	vec_free(&gaps);
 }
 
 static void an_mtu_is_low_only_beside_a_peer_with_the_largest(void **state)

@@ -9,22 +9,22 @@
 #include "base/numbers.h"
 #include "collect/port/qp_schedule.h"
 
-#define START_NS  (100 * NS_PER_SECOND)
-#define GLANCE_NS (20 * NS_PER_MS)
+#define START_NS   (100 * NS_PER_SECOND)
+#define REVISIT_NS (20 * NS_PER_MS)
 
 enum {
 	QPN = 17,
 	RATE = 200,
 };
 
-/* Shows the schedule a QP that never moves, at two glances, and says if the next one asks for it.
+/* Shows the schedule a QP that never moves, at two revisits, and says if the next one asks for it.
  */
 static bool is_asked_again(bool listed, enum qp_state state, uint64_t after_ns)
 {
 	struct qp_schedule schedule;
 	qpn_list due = { 0 };
 	const uint64_t looks_ns[] = { START_NS, START_NS + after_ns };
-	const uint64_t now_ns = looks_ns[1] + 10 * GLANCE_NS;
+	const uint64_t now_ns = looks_ns[1] + 10 * REVISIT_NS;
 
 	qp_schedule_init(&schedule, RATE, START_NS);
 	schedule.listed = listed;
@@ -46,15 +46,15 @@ static bool is_asked_again(bool listed, enum qp_state state, uint64_t after_ns)
 static void a_qp_made_just_after_the_start_is_watched_closely(void **state)
 {
 	(void)state;
-	assert_true(is_asked_again(true, QP_INIT, GLANCE_NS));
-	assert_true(is_asked_again(true, QP_RTS, GLANCE_NS));
+	assert_true(is_asked_again(true, QP_INIT, REVISIT_NS));
+	assert_true(is_asked_again(true, QP_RTS, REVISIT_NS));
 }
 
 static void an_older_qp_is_watched_only_while_it_waits_for_its_first_psn(void **state)
 {
 	(void)state;
-	assert_true(is_asked_again(false, QP_INIT, GLANCE_NS));
-	assert_false(is_asked_again(false, QP_RTS, GLANCE_NS));
+	assert_true(is_asked_again(false, QP_INIT, REVISIT_NS));
+	assert_false(is_asked_again(false, QP_RTS, REVISIT_NS));
 }
 
 static void a_qp_that_stays_still_is_left_to_the_samples(void **state)

@@ -14,6 +14,7 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "cli/options.h"
 #include "feed/recorded.h"
 #include "feed/window.h"
 #include "support/recordings.h"
@@ -70,7 +71,12 @@ static struct played play(struct options options, const char *since, const char 
 	if (!options.recording.from)
 		options.recording.from = "run";
 
-	struct feed *feed = recorded_feed_open(&options, &(struct feed_plan){ 0 }, &played.status);
+	struct feed *feed =
+		recorded_feed_open(&(struct feed_options){ .interval_ns = options.interval_ns,
+	                                                   .count = options.count,
+	                                                   .report = &options.report,
+	                                                   .recording = &options.recording },
+	                           &played.status);
 	struct window *window = window_new(&options.report);
 
 	while (feed && feed->next(feed, &item) == FEED_SNAPSHOT) {

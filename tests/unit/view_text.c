@@ -9,8 +9,8 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "model/format.h"
 #include "support/rendered.h"
-#include "view/format.h"
 #include "view/text/chart.h"
 #include "view/text/table.h"
 

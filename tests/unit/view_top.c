@@ -6,10 +6,12 @@
 
 #include <cmocka.h>
 
+#include "account/difference.h"
 #include "base/text.h"
+#include "feed/window.h"
+#include "model/format.h"
 #include "support/rendered.h"
 #include "support/scene.h"
-#include "view/format.h"
 #include "view/top/top.h"
 
 #define GB    UINT64_C(1000000000)
@@ -18,16 +20,25 @@
 
 static struct scene *scene;
 static struct top *top;
+static struct window *window;
 
 static void tick(void)
 {
-	top_feed(top, scene_tick(scene, 1), true);
+	struct snapshot *snapshot = scene_tick(scene, 1);
+	struct report report;
+
+	window_feed(window, snapshot);
+	top_feed(top, snapshot, window_close(window, &report) ? &report : NULL);
 }
 
 static struct top *new_top(bool ascii)
 {
+	if (window)
+		window_free(window);
+	window = window_new(&scene->options);
 	return top_new(&(struct top_setup){ .style.ascii = ascii,
 	                                    .options = &scene->options,
+	                                    .build = report_build,
 	                                    .title = "LAB",
 	                                    .can_probe = true });
 }
@@ -237,6 +248,7 @@ static void a_seek_forgets_history_and_events(void **state)
 	tick();
 	type("\r5");
 	assert_true(rendered_has("fatal"));
+	window_start_over(window);
 	top_start_over(top);
 	draw(80, 24);
 	scene_wire(port(0), TX, 900 * GB);

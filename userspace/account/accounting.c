@@ -82,7 +82,7 @@ static void fold_ports(struct accounting *accounting, struct observation *observ
 		struct port_account *account = account_for(accounting, reading->serial);
 
 		port_account_fold_samples(account, reading, fold);
-		settle_port(account, fold);
+		attribute_port(account, fold);
 	}
 }
 

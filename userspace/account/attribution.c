@@ -230,7 +230,7 @@ struct travel {
 };
 
 static struct travel travel_of(const struct qp_account *qp, const struct port *port,
-                               const struct apportionment *shares)
+                               const struct estimate *shares)
 {
 	const uint32_t mtu = qp_account_mtu(qp, port);
 	struct travel travel = { 0 };
@@ -250,7 +250,7 @@ static struct travel travel_of(const struct qp_account *qp, const struct port *p
 
 /* `fill` is the share of the capacity that was payload. Adds the bytes to `books`. */
 static void credit_estimate(const struct qp_account *qp, struct port *port,
-                            const struct apportionment *shares, const double fill[DIRECTION_COUNT])
+                            const struct estimate *shares, const double fill[DIRECTION_COUNT])
 {
 	const struct travel travel = travel_of(qp, port, shares);
 	struct rail *rail = member_rail(qp->owner, port);
@@ -277,7 +277,7 @@ static void credit_estimate(const struct qp_account *qp, struct port *port,
 	}
 }
 
-static void defer_uncounted(struct qp_account *qp, const struct apportionment *shares)
+static void defer_uncounted(struct qp_account *qp, const struct estimate *shares)
 {
 	for (enum direction index = 0; index < DIRECTION_COUNT; index++) {
 		const double reads = is_reliable(qp) ? shares->read_share[index] : 0;
@@ -291,7 +291,7 @@ static void defer_uncounted(struct qp_account *qp, const struct apportionment *s
 /* No counter sizes these packets. A QP that talks to itself only flushes, and moves no data. */
 static void credit_loopback(const struct qp_account *qp, struct port *port, enum loopback loopback)
 {
-	static const struct apportionment unsized = { .assumed = { true, true } };
+	static const struct estimate unsized = { .assumed = { true, true } };
 	static const double empty[DIRECTION_COUNT];
 
 	member_rail(qp->owner, port)->loopback_packets +=
@@ -303,7 +303,7 @@ static void credit_loopback(const struct qp_account *qp, struct port *port, enum
 }
 
 static void share_out(struct port_account *port, enum loopback loopback,
-                      const struct apportionment *shares)
+                      const struct estimate *shares)
 {
 	const bool with_loopback = loopback == LOOPBACK_COUNTED;
 	double fill[DIRECTION_COUNT] = { 0 };
@@ -388,7 +388,7 @@ static void judge_lag(struct port_account *port, bool with_loopback, struct port
 	catch_up_judge(&port->catch_up, &news, step);
 }
 
-void settle_port(struct port_account *account, const struct fold *fold)
+void attribute_port(struct port_account *account, const struct fold *fold)
 {
 	struct exact_work exact = { 0 };
 	struct port_step step = { 0 };
@@ -411,7 +411,7 @@ void settle_port(struct port_account *account, const struct fold *fold)
 	describe_qps(account, with_loopback, &step);
 	judge_lag(account, with_loopback, &step);
 
-	const struct apportionment shares = apportion(&step);
+	const struct estimate shares = estimate_step(&step);
 
 	share_out(account, loopback, &shares);
 	allow_for_laps(account, &step, fold);

@@ -4,4 +4,4 @@
 #include "account/port_account.h"
 
 /* Shares one sample's traffic out among the port's consumers, and enters it in the port's books. */
-void settle_port(struct port_account *account, const struct fold *fold);
+void attribute_port(struct port_account *account, const struct fold *fold);

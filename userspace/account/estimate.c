@@ -68,7 +68,7 @@ static double misfit(const struct port_step *step, const double read_share[DIREC
 }
 
 /* READs beside WRITEs: the fewest READs that make packets follow the payload. */
-static void mix_directions(const struct port_step *step, struct apportionment *result)
+static void mix_directions(const struct port_step *step, struct estimate *result)
 {
 	const double outward = sure_payload(step, TX);
 	const double wanted = all_packets(step) * outward / (outward + sure_payload(step, RX));
@@ -85,7 +85,7 @@ static void mix_directions(const struct port_step *step, struct apportionment *r
 }
 
 /* A READ on each queue cancels out: the port sees the same as with a WRITE on each. */
-static void doubt_crossed_reads(const struct port_step *step, struct apportionment *result)
+static void doubt_crossed_reads(const struct port_step *step, struct estimate *result)
 {
 	const double *share = result->read_share;
 	const double *packets = step->reliable;
@@ -97,7 +97,7 @@ static void doubt_crossed_reads(const struct port_step *step, struct apportionme
 			!step->served_no_read && room > NEGLIGIBLE * packets[queue];
 }
 
-static void choose_directions(const struct port_step *step, struct apportionment *result)
+static void choose_directions(const struct port_step *step, struct estimate *result)
 {
 	/* The likeliest first; the last two need a peer that reads. */
 	static const double splits[][DIRECTION_COUNT] = { { 0, 0 }, { 1, 0 }, { 0, 1 }, { 1, 1 } };
@@ -203,9 +203,9 @@ static bool size_direction(const struct port_step *step, const double read_share
 	return true;
 }
 
-struct apportionment apportion(const struct port_step *step)
+struct estimate estimate_step(const struct port_step *step)
 {
-	struct apportionment result = { 0 };
+	struct estimate result = { 0 };
 	bool explained = step->counted;
 
 	if (step->counted)

@@ -58,10 +58,10 @@ struct portion {
 	struct backlog backlog; /* for the next step */
 };
 
-struct apportionment {
+struct estimate {
 	double read_share[DIRECTION_COUNT]; /* by queue, of its reliable packets */
 	bool assumed[DIRECTION_COUNT];      /* by queue: another share would fit as well */
 	struct portion way[DIRECTION_COUNT];
 };
 
-struct apportionment apportion(const struct port_step *step);
+struct estimate estimate_step(const struct port_step *step);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "account/port_account.h"
 
-#include "account/event_naming.h"
+#include "account/sampled_events.h"
 #include "base/numbers.h"
 #include "base/text.h"
 
@@ -40,7 +40,7 @@ static void fold_traffic(struct port_account *account, const struct port_reading
 		fold_counter(&account->ipoib[way].bytes, &reading->ipoib[way].bytes, sequence);
 	change->ipoib_packets[way] =
 		fold_counter(&account->ipoib[way].packets, &reading->ipoib[way].packets, sequence);
-	account->odometer +=
+	account->packet_count +=
 		change->packets[way].known ? change->packets[way].value : PSN_RANGE / 4;
 }
 
@@ -54,7 +54,7 @@ void port_account_fold_counters(struct port_account *account, const struct port_
 		event_about_port(fold, reading);
 	account->seen_in = fold->sequence;
 	account->was_listed = port->qp_count.known;
-	account->earlier_odometer = account->odometer;
+	account->earlier_packet_count = account->packet_count;
 	account->change = (struct port_change){
 		.span_ns = port->sampled_ns ? excess_u64(reading->time_ns, port->sampled_ns) : 0,
 		.earlier_retries = account->change.retries,
@@ -99,7 +99,7 @@ static struct qp_account *open_qp(struct port_account *account, uint32_t qpn)
 	struct qp_account *qp = must_calloc(1, sizeof(*qp));
 
 	qp->qp = (struct qp){ .qpn = qpn, .state = QP_STATE_UNKNOWN };
-	qp->port_packets = account->earlier_odometer;
+	qp->port_packets = account->earlier_packet_count;
 	qp->port_unclaimed = account->unclaimed;
 	qp->older = port_account_qp(account, qpn);
 	if (qp->older) {
@@ -214,7 +214,7 @@ static void fold_sample(struct port_account *account, const struct qp_sample *ra
 	/* What a port sends to itself may pass none of its counters. */
 	const bool may_loop = sample.peer_qpn.known && qp->loops_back;
 	const uint64_t at_most =
-		account->odometer - qp->port_packets + (may_loop ? PSN_RANGE / 2 : 0);
+		account->packet_count - qp->port_packets + (may_loop ? PSN_RANGE / 2 : 0);
 
 	fold->lost[LOSS_PSN_JUMPS] += qp_account_fold_sample(qp, &sample, at_most);
 	if (is_new && account->was_listed)
@@ -232,7 +232,7 @@ void port_account_fold_samples(struct port_account *account, const struct port_r
 		struct qp_account *qp = *slot;
 
 		if (qp->sampled_ns > qp->span_began_ns)
-			qp->port_packets = account->earlier_odometer;
+			qp->port_packets = account->earlier_packet_count;
 		/* A read of the maps can miss one, and a new account would count its past again. */
 		qp->ended |= qp->serial && qp->traced_in + MISSED_READS < fold->sequence;
 	}

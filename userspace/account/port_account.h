@@ -6,17 +6,6 @@
 #include "account/catch_up.h"
 #include "account/qp_account.h"
 
-/* What folding one observation needs throughout. */
-struct fold {
-	const struct observation *observation;
-	uint64_t sequence;
-	uint64_t span_ns; /* since the observation before; 0 for the first */
-	bool lists_qps;
-	struct roster *roster;
-	event_list *events;
-	uint64_t *lost; /* LOSS_COUNT totals */
-};
-
 /* The change of the port's counters in this sample. */
 struct port_change {
 	uint64_t span_ns;
@@ -35,8 +24,8 @@ struct port_account {
 	struct port_change change;
 	struct port_traffic ipoib[DIRECTION_COUNT];
 	struct counter reads_served;
-	uint64_t odometer; /* packets both ways; half a PSN lap for a sample without a count */
-	uint64_t earlier_odometer;
+	uint64_t packet_count; /* packets both ways; half a PSN lap for a sample without a count */
+	uint64_t earlier_packet_count;
 	int64_t unclaimed; /* packets that no PSN has explained */
 	struct catch_up catch_up;
 	struct backlog backlog[DIRECTION_COUNT];

@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-/* About how long a new QP can run before a glance finds it. */
+/* About how long a new QP can run before a revisit finds it. */
 #define UNSEEN_START_SECONDS   0.15
 #define SHORTEST_BURST_NS      (20 * NS_PER_MS)
 #define MOST_PACKETS_IN_FLIGHT 65536

@@ -7,6 +7,17 @@
 #include "account/psn.h"
 #include "account/roster.h"
 
+/* What folding one observation needs throughout. */
+struct fold {
+	const struct observation *observation;
+	uint64_t sequence;
+	uint64_t span_ns; /* since the observation before; 0 for the first */
+	bool lists_qps;
+	struct roster *roster;
+	event_list *events;
+	uint64_t *lost; /* LOSS_COUNT totals */
+};
+
 /* The send queue (TX) or the receive queue (RX). */
 struct queue_account {
 	struct psn_track psn;
@@ -39,7 +50,7 @@ struct qp_account {
 
 	uint64_t lag_ns;        /* between the port's counters and the last sample settled */
 	int64_t port_unclaimed; /* the port's unclaimed packets when it was last settled */
-	uint64_t port_packets;  /* the port's odometer before its last sample */
+	uint64_t port_packets;  /* the port's packet_count before its last sample */
 	struct figure pd;
 	uint32_t thread;
 	double unseen_start_seconds; /* how long it may have run before its PSNs were first read */

@@ -2,6 +2,7 @@
 #include "cli/loop.h"
 
 #include <errno.h>
+#include <poll.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -21,6 +22,22 @@ struct run {
 	FILE *out;
 	const char *file; /* NULL for a standard stream */
 };
+
+struct feed *open_feed(struct options *options, const struct feed_plan *plan, int *status)
+{
+	struct feed_options wanted = { *plan,
+		                       options->interval_ns,
+		                       options->count,
+		                       options->command,
+		                       options->sysfs,
+		                       options->qp_rate,
+		                       &options->probes,
+		                       &options->report,
+		                       &options->recording };
+
+	wanted.plan.allows_no_device |= options->json;
+	return (options->recording.from ? recorded_feed_open : live_feed_open)(&wanted, status);
+}
 
 static bool open_output(struct run *run)
 {
@@ -72,10 +89,8 @@ static enum outcome take_item(struct run *run, const struct feed_item *item)
 	if ((loop->on_item && !loop->on_item(loop->context, item)) ||
 	    (loop->on_snapshot && !loop->on_snapshot(loop->context, item->snapshot, run->out)))
 		return FAILED;
-	if (item->starts_over) {
-		window_free(run->window);
-		run->window = window_new(&run->options->report);
-	}
+	if (item->starts_over)
+		window_start_over(run->window);
 	window_feed(run->window, item->snapshot);
 	if (item->closes_window)
 		report_on_window(run);
@@ -89,9 +104,11 @@ static enum outcome drain(struct run *run, struct feed *feed)
 	run->window = window_new(&run->options->report);
 	while (outcome == GOING_ON) {
 		struct feed_item item = { 0 };
-		const enum feed_status status = feed_wait(feed, &item);
+		const enum feed_status status = feed->next(feed, &item);
 
-		if (status == FEED_SNAPSHOT)
+		if (status == FEED_WAITING)
+			poll(&(struct pollfd){ .fd = feed->ready, .events = POLLIN }, 1, -1);
+		else if (status == FEED_SNAPSHOT)
 			outcome = take_item(run, &item);
 		else
 			outcome = status == FEED_END ? FINISHED : FAILED;
@@ -118,7 +135,7 @@ int loop_run(struct options *options, const struct loop *loop)
 	if (would_overwrite_input(options, loop) || !open_output(&run))
 		return failure_status(options);
 
-	struct feed *feed = feed_open(options, &loop->plan, &status);
+	struct feed *feed = open_feed(options, &loop->plan, &status);
 	enum outcome outcome = feed ? drain(&run, feed) : FINISHED;
 
 	if (feed)

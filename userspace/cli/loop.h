@@ -5,12 +5,13 @@
 
 #include <stdio.h>
 
+#include "cli/options.h"
 #include "feed/feed.h"
 
 struct loop {
 	struct feed_plan plan;
 	void *context;
-	bool keeps_output_option; /* -o is the subcommand's own, and `out` ignores it */
+	bool keeps_output_option; /* -o is the command's own, and `out` ignores it */
 	/* Optional; sees every item first. False, after saying why, fails the run. */
 	bool (*on_item)(void *context, const struct feed_item *item);
 	/* Optional; sees every snapshot. False, after saying why, fails the run. */
@@ -21,6 +22,9 @@ struct loop {
 	void (*on_report)(void *context, const struct report *report);
 	bool prints_own_json; /* then print_text is called under --json too, if there is one */
 };
+
+/* From the node or from a recording, as the options say. NULL after saying why. */
+struct feed *open_feed(struct options *options, const struct feed_plan *plan, int *status);
 
 /*
  * Opens the output and the feed, flushes after each snapshot, and returns the exit status:

@@ -1,22 +1,18 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <fcntl.h>
 #include <malloc.h>
-#include <signal.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 
 int main(int argc, char **argv)
 {
-	struct options options;
-
+	/* No file of ours may take a closed standard descriptor's place. These fail as it would. */
+	for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+		if (fcntl(descriptor, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC);
+	}
 	/* Left to itself glibc raises this, and keeps in its heap all that a large sample took. */
 	mallopt(M_MMAP_THRESHOLD, 256 * 1024);
-	options_parse(&options, argc, argv);
-	/* A closed pipe and a file that is too large are then errors of the write. */
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-
-	const int status = options.subcommand->run(&options);
-
-	options_free(&options);
-	return status;
+	return run_command_line(argc, argv);
 }

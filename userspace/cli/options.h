@@ -9,18 +9,7 @@
 #include "model/report.h"
 #include "probe/probe_options.h"
 
-enum exit_status {
-	STATUS_DONE = 0,
-	STATUS_FAILED = 1,
-	STATUS_USAGE = 2,
-	STATUS_FINDINGS = 3,
-	STATUS_FAILED_WITH_COMMAND = 125,
-};
-
-struct subcommand;
-
 struct options {
-	const struct subcommand *subcommand;
 	uint64_t interval_ns; /* 0 when not given */
 	uint64_t count;       /* 0 when not given */
 	char **command;       /* after --; NULL when there is none */
@@ -39,10 +28,6 @@ struct options {
 	struct recording_options recording;
 	struct serve_options serve;
 };
-
-/* Exits by itself for --help, --version and wrong usage. */
-void options_parse(struct options *options, int argc, char **argv);
-void options_free(struct options *options);
 
 static inline int failure_status(const struct options *options)
 {

@@ -5,7 +5,6 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "base/values.h"
-#include "cli/commands.h"
 
 enum {
 	KEY_FROM = 0x500,
@@ -49,25 +48,6 @@ static void take_moment(struct argp_state *state, const char *option, const char
 			option, text);
 }
 
-static const char *misuse(const struct recording_options *own)
-{
-	const struct options *all =
-		(const void *)((const char *)own - offsetof(struct options, recording));
-	int (*const run)(struct options *) = all->subcommand ? all->subcommand->run : run_top;
-
-	if (!own->from && (run == run_replay || run == run_export))
-		return "this needs a recording: `replay FILE`, or `export --from FILE`";
-	if (!own->from && (own->since.text || own->until.text || own->all_consumers))
-		return "--since, --until and --all-consumers need --from";
-	if ((own->limits.bytes || own->limits.age_ns) && run != run_record)
-		return "--max-size and --max-age belong to record";
-	if (own->force && run != run_record && run != run_export)
-		return "--force belongs to record and export";
-	if (own->speed > 0 && !(own->from && (run == run_replay || run == run_top)))
-		return "--speed belongs to replay";
-	return NULL;
-}
-
 static error_t parse(int key, char *text, struct argp_state *state)
 {
 	struct recording_options *options = state->input;
@@ -104,10 +84,6 @@ static error_t parse(int key, char *text, struct argp_state *state)
 		if (!parse_duration(text, &limits->age_ns) || limits->age_ns < SMALLEST_MAX_AGE)
 			argp_error(state, "--max-age '%s' is no duration of 1s or more, such as 7d",
 			           text);
-		break;
-	case ARGP_KEY_SUCCESS:
-		if (misuse(options))
-			argp_error(state, "%s", misuse(options));
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;

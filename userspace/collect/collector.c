@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "collect/host/evidence.h"
+#include "collect/host/no_device.h"
 #include "collect/os/namespaces.h"
 #include "collect/port/evidence.h"
 #include "collect/port/set.h"

@@ -6,13 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "model/port.h"
-
-enum lag {
-	LAG_NONE,
-	LAG_SKEW,
-	LAG_IDLE
-};
+#include "model/finding.h"
 
 /* The bytes per second from which a port counts as busy. */
 double busy_floor(const struct port *port);

@@ -13,31 +13,6 @@ struct watch *watch_new(const struct finding_options *options)
 	return watch;
 }
 
-struct port_record *watch_port(struct watch *watch, uint32_t serial)
-{
-	vec_each(record, &watch->ports) {
-		if (record->serial == serial)
-			return record;
-	}
-
-	struct port_record *added = vec_push(&watch->ports);
-
-	added->serial = serial;
-	return added;
-}
-
-uint64_t look_back(const struct report *report, uint64_t ns)
-{
-	return min_u64(report->earlier->monotonic_ns, excess_u64(report->later->monotonic_ns, ns));
-}
-
-uint64_t persistence_ns(const struct report *report)
-{
-	/* Whoever asks for a window of two seconds wants an answer from it. */
-	return report->seconds >= seconds_from_ns(ABOUT_SECONDS(2)) ? ABOUT_SECONDS(2)
-	                                                            : ABOUT_SECONDS(3);
-}
-
 static void forget_departed_ports(struct watch *watch, const struct snapshot *snapshot)
 {
 	for (size_t i = watch->ports.count; i-- > 0;) {
@@ -94,7 +69,7 @@ static void drop_ignored(finding_list *findings, const struct finding_options *o
 
 void watch_judge(struct watch *watch, struct report *report)
 {
-	host_findings(report, watch->options, &report->findings);
+	host_findings(report, watch->options);
 	judge_presence(report);
 	judge_links(watch, report);
 	judge_speeds(watch->options, report);

@@ -13,9 +13,9 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "cli/options.h"
 #include "collect/os/process.h"
 #include "collect/os/process_text.h"
+#include "feed/options.h"
 
 enum {
 	STATUS_NOT_RUNNABLE = 126,

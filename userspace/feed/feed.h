@@ -3,7 +3,7 @@
 
 /* Where a view gets its snapshots: from this node as it runs, or from a recording. */
 
-#include "cli/options.h"
+#include "feed/options.h"
 
 enum feed_status {
 	FEED_SNAPSHOT,
@@ -16,15 +16,6 @@ struct feed_item {
 	struct snapshot *snapshot; /* the caller releases it */
 	bool closes_window; /* a report is due; always so for the last but not the first one */
 	bool starts_over;   /* a recording's next run begins, so no window may span to it */
-};
-
-/* What a view wants of its feed beyond the options. */
-struct feed_plan {
-	uint64_t default_window_ns; /* without INTERVAL or COMMAND; 0 means one second */
-	bool runs_on; /* without INTERVAL, a window each second until a signal or COMMAND's end */
-	bool allows_no_device;
-	bool inspects_host; /* thoroughly, as doctor does */
-	bool wants_qps;     /* snapshots list QPs even without --qps */
 };
 
 struct feed {
@@ -46,11 +37,6 @@ struct feed {
  *
  * Each of these gives NULL after saying why, with the exit status in `status`.
  */
-struct feed *live_feed_open(struct options *options, const struct feed_plan *plan, int *status);
+struct feed *live_feed_open(const struct feed_options *options, int *status);
 /* For --from, with --since and --until. Windows follow INTERVAL and COUNT in recorded time. */
-struct feed *recorded_feed_open(struct options *options, const struct feed_plan *plan, int *status);
-/* Whichever the options ask for. */
-struct feed *feed_open(struct options *options, const struct feed_plan *plan, int *status);
-
-/* As next(), but waits; never FEED_WAITING. */
-enum feed_status feed_wait(struct feed *feed, struct feed_item *item);
+struct feed *recorded_feed_open(const struct feed_options *options, int *status);

@@ -126,17 +126,17 @@ static void *run_sampler(void *argument)
 	for (bool stop = false; !stop || (live->child.pid && !live->ending);) {
 		wait_for_news(live);
 
-		struct wishes wishes = mailbox_take_wishes(&live->mailbox);
+		struct requests requests = mailbox_take_requests(&live->mailbox);
 
-		stop |= wishes.stop;
+		stop |= requests.stop;
 		live->ended |= stop;
-		if (wishes.start_timing)
+		if (requests.start_timing)
 			collector_start_timing(live->collector);
-		vec_each(toggle, &wishes.toggles)
+		vec_each(toggle, &requests.toggles)
 			collector_toggle_probes(live->collector, toggle->process, toggle->polls);
-		vec_free(&wishes.toggles);
+		vec_free(&requests.toggles);
 		if (!live->ended)
-			take_turn(live, wishes.sample_now);
+			take_turn(live, requests.sample_now);
 		/* COMMAND may outlast the reports, and must not pay for probes that nobody reads.
 		 */
 		if (live->ended && live->child.pid && !live->ending && stop) {
@@ -159,19 +159,20 @@ static enum feed_status next(struct feed *feed, struct feed_item *item)
 
 static void sample_now(struct feed *feed)
 {
-	mailbox_wish(&live_of(feed)->mailbox, &(struct wishes){ .sample_now = true });
+	mailbox_request(&live_of(feed)->mailbox, &(struct requests){ .sample_now = true });
 }
 
 static void start_timing(struct feed *feed)
 {
-	mailbox_wish(&live_of(feed)->mailbox, &(struct wishes){ .start_timing = true });
+	mailbox_request(&live_of(feed)->mailbox, &(struct requests){ .start_timing = true });
 }
 
 static void toggle_probes(struct feed *feed, struct process_id process, bool polls)
 {
-	struct probe_wish toggle = { process, polls };
+	struct probe_toggle toggle = { process, polls };
 
-	mailbox_wish(&live_of(feed)->mailbox, &(struct wishes){ .toggles = { &toggle, 1, 1 } });
+	mailbox_request(&live_of(feed)->mailbox,
+	                &(struct requests){ .toggles = { &toggle, 1, 1 } });
 }
 
 static int close_feed(struct feed *feed)
@@ -179,7 +180,7 @@ static int close_feed(struct feed *feed)
 	struct live_feed *live = live_of(feed);
 
 	if (live->started) {
-		mailbox_wish(&live->mailbox, &(struct wishes){ .stop = true });
+		mailbox_request(&live->mailbox, &(struct requests){ .stop = true });
 		pthread_join(live->thread, NULL);
 	}
 	collector_close(live->collector);
@@ -232,46 +233,44 @@ static bool pin_selected_processes(struct selection *selection)
 	return true;
 }
 
-static void plan_timetable(struct timetable *timetable, const struct options *options,
-                           const struct feed_plan *plan)
+static void plan_timetable(struct timetable *timetable, const struct feed_options *options)
 {
 	if (options->interval_ns)
 		timetable_init(timetable, options->interval_ns, options->count);
-	else if (plan->runs_on)
+	else if (options->plan.runs_on)
 		timetable_init(timetable, NS_PER_SECOND, 0);
 	else if (options->command)
 		timetable_init(timetable, 0, 0);
 	else
-		timetable_init(timetable, plan->default_window_ns ?: NS_PER_SECOND, 1);
+		timetable_init(timetable, options->plan.default_window_ns ?: NS_PER_SECOND, 1);
 }
 
-static bool open_collector(struct live_feed *live, struct options *options,
-                           const struct feed_plan *plan)
+static bool open_collector(struct live_feed *live, const struct feed_options *options)
 {
 	char why[512];
 
 	live->collector = collector_open(&(struct collector_options){
 		.sysfs = options->sysfs,
 		.qp_rate = options->qp_rate,
-		.inspects_host = plan->inspects_host,
-		.ports = &options->report.ports,
-		.probes = &options->probes,
-		.selection = &options->report.selection,
+		.inspects_host = options->plan.inspects_host,
+		.ports = &options->report->ports,
+		.probes = options->probes,
+		.selection = &options->report->selection,
 	});
 	if (!live->collector)
 		return false;
-	if (collector_has_ports(live->collector, why, sizeof(why)) || plan->allows_no_device ||
-	    options->json)
+	if (collector_has_ports(live->collector, why, sizeof(why)) ||
+	    options->plan.allows_no_device)
 		return true;
 	log_line("%s", why);
 	return false;
 }
 
-static bool start(struct live_feed *live, struct options *options, const struct feed_plan *plan)
+static bool start(struct live_feed *live, const struct feed_options *options)
 {
-	struct selection *selection = &options->report.selection;
+	struct selection *selection = &options->report->selection;
 
-	if (!pin_selected_processes(selection) || !open_collector(live, options, plan))
+	if (!pin_selected_processes(selection) || !open_collector(live, options))
 		return false;
 	/* Everything that COMMAND starts descends from us, even once its parent has exited. */
 	if (options->command)
@@ -281,9 +280,9 @@ static bool start(struct live_feed *live, struct options *options, const struct 
 	collector_attach(live->collector);
 	if (options->command)
 		collector_follow_command(live->collector, live->child.pid);
-	else if (options->probes.user_posts)
+	else if (options->probes->user_posts)
 		rehearse(live);
-	plan_timetable(&live->timetable, options, plan);
+	plan_timetable(&live->timetable, options);
 	timetable_start(&live->timetable, monotonic_ns());
 	sample(live, (struct turn){ 0 });
 	timetable_start(&live->timetable, live->sampled_ns);
@@ -297,26 +296,26 @@ static bool start(struct live_feed *live, struct options *options, const struct 
 	return live->started = !error;
 }
 
-struct feed *live_feed_open(struct options *options, const struct feed_plan *plan, int *status)
+struct feed *live_feed_open(const struct feed_options *options, int *status)
 {
-	const struct port_filter *ports = &options->report.ports;
+	const struct port_filter *ports = &options->report->ports;
 	struct live_feed *live = must_calloc(1, sizeof(*live));
 
 	raise_file_limit(&live->open_files);
 	live->signals = catch_signals();
 	live->accounting = accounting_new(&(struct accounting_options){
-		.lists_qps = options->report.list_qps || plan->wants_qps,
+		.lists_qps = options->report->list_qps || options->plan.wants_qps,
 		.watches_every_port = !ports->only.count && !ports->except.count,
 	});
 	if (!mailbox_open(&live->mailbox) || live->signals < 0)
 		log_line("cannot set up sampling: %s", strerror(errno));
 	else
-		start(live, options, plan);
+		start(live, options);
 	live->feed = (struct feed){ live->mailbox.for_view, next,         close_feed, sample_now,
 		                    start_timing,           toggle_probes };
 	if (live->started)
 		return &live->feed;
 	close_feed(&live->feed);
-	*status = failure_status(options);
+	*status = options->command ? STATUS_FAILED_WITH_COMMAND : STATUS_FAILED;
 	return NULL;
 }

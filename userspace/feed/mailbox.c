@@ -22,7 +22,7 @@ void mailbox_close(struct mailbox *mailbox)
 	vec_each(item, &mailbox->items)
 		snapshot_release(item->snapshot);
 	vec_free(&mailbox->items);
-	vec_free(&mailbox->wishes.toggles);
+	vec_free(&mailbox->requests.toggles);
 	descriptor_close(&mailbox->for_view);
 	descriptor_close(&mailbox->for_sampler);
 	pthread_mutex_destroy(&mailbox->lock);
@@ -54,16 +54,16 @@ void mailbox_post(struct mailbox *mailbox, struct feed_item item, bool last)
 	eventfd_write(mailbox->for_view, 1);
 }
 
-struct wishes mailbox_take_wishes(struct mailbox *mailbox)
+struct requests mailbox_take_requests(struct mailbox *mailbox)
 {
 	silence(mailbox->for_sampler);
 	pthread_mutex_lock(&mailbox->lock);
 
-	const struct wishes wishes = mailbox->wishes;
+	const struct requests requests = mailbox->requests;
 
-	mailbox->wishes = (struct wishes){ 0 };
+	mailbox->requests = (struct requests){ 0 };
 	pthread_mutex_unlock(&mailbox->lock);
-	return wishes;
+	return requests;
 }
 
 enum feed_status mailbox_take(struct mailbox *mailbox, struct feed_item *item)
@@ -86,14 +86,14 @@ enum feed_status mailbox_take(struct mailbox *mailbox, struct feed_item *item)
 	return status;
 }
 
-void mailbox_wish(struct mailbox *mailbox, const struct wishes *wishes)
+void mailbox_request(struct mailbox *mailbox, const struct requests *requests)
 {
 	pthread_mutex_lock(&mailbox->lock);
-	mailbox->wishes.stop |= wishes->stop;
-	mailbox->wishes.sample_now |= wishes->sample_now;
-	mailbox->wishes.start_timing |= wishes->start_timing;
-	vec_each(toggle, &wishes->toggles)
-		*vec_push(&mailbox->wishes.toggles) = *toggle;
+	mailbox->requests.stop |= requests->stop;
+	mailbox->requests.sample_now |= requests->sample_now;
+	mailbox->requests.start_timing |= requests->start_timing;
+	vec_each(toggle, &requests->toggles)
+		*vec_push(&mailbox->requests.toggles) = *toggle;
 	pthread_mutex_unlock(&mailbox->lock);
 	eventfd_write(mailbox->for_sampler, 1);
 }

@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-/* Carries snapshots from the sampling thread to the view, and the view's wishes back. */
+/* Carries snapshots from the sampling thread to the view, and the view's requests back. */
 
 #include <pthread.h>
 
 #include "feed/feed.h"
 
-struct probe_wish {
+struct probe_toggle {
 	struct process_id process;
 	bool polls;
 };
 
-struct wishes {
+struct requests {
 	bool stop;
 	bool sample_now;
 	bool start_timing;
-	VEC(struct probe_wish) toggles;
+	VEC(struct probe_toggle) toggles;
 };
 
 struct mailbox {
@@ -25,7 +25,7 @@ struct mailbox {
 	int for_sampler;
 	VEC(struct feed_item) items;
 	bool ended;
-	struct wishes wishes;
+	struct requests requests;
 };
 
 bool mailbox_open(struct mailbox *mailbox);
@@ -35,8 +35,8 @@ void mailbox_close(struct mailbox *mailbox);
 bool mailbox_is_full(struct mailbox *mailbox);
 void mailbox_post(struct mailbox *mailbox, struct feed_item item, bool last);
 /* The caller frees `toggles`. */
-struct wishes mailbox_take_wishes(struct mailbox *mailbox);
+struct requests mailbox_take_requests(struct mailbox *mailbox);
 
 /* The view's side. */
 enum feed_status mailbox_take(struct mailbox *mailbox, struct feed_item *item);
-void mailbox_wish(struct mailbox *mailbox, const struct wishes *wishes);
+void mailbox_request(struct mailbox *mailbox, const struct requests *requests);

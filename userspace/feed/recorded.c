@@ -3,13 +3,12 @@
 
 #include "base/log.h"
 #include "base/numbers.h"
-#include "view/format.h"
+#include "model/format.h"
 
 struct recorded_feed {
 	struct feed feed; /* first, so that the one is the other */
-	struct options *options;
+	struct feed_options options;
 	struct span span;
-	bool runs_on;
 	bool lends_selection;
 	struct port_filter unmatched; /* the patterns that no snapshot has matched yet */
 	bool has_taken_port;
@@ -26,7 +25,7 @@ struct recorded_feed {
 static bool reaches_due_time(struct recorded_feed *self, const struct snapshot *snapshot,
                              const struct snapshot *following)
 {
-	const uint64_t interval_ns = self->options->interval_ns;
+	const uint64_t interval_ns = self->options.interval_ns;
 	const uint64_t halfway_ns =
 		snapshot->monotonic_ns + (following->monotonic_ns - snapshot->monotonic_ns) / 2;
 
@@ -41,12 +40,13 @@ static bool closes_window(struct recorded_feed *self, const struct recorded_snap
 {
 	const struct recorded_snapshot *following = &self->span.next;
 	const struct snapshot *snapshot = taken->snapshot;
-	const uint64_t interval_ns = self->options->interval_ns;
+	const uint64_t interval_ns = self->options.interval_ns;
 
 	if (!following->snapshot || following->starts_run)
 		return !is_first;
 	if (!interval_ns || interval_ns == taken->interval_ns)
-		return !is_first && taken->closed_window && (interval_ns || self->runs_on);
+		return !is_first && taken->closed_window &&
+		       (interval_ns || self->options.plan.runs_on);
 	if (is_first)
 		self->due_ns = snapshot->monotonic_ns + interval_ns -
 		               excess_u64(snapshot->wall_ns, self->origin_ns) % interval_ns;
@@ -75,7 +75,7 @@ static void note_ports(struct recorded_feed *self, const struct snapshot *snapsh
 	tick_off_patterns(&self->unmatched.only, snapshot);
 	tick_off_patterns(&self->unmatched.except, snapshot);
 	vec_each(port, &snapshot->ports) {
-		const bool taken = port_filter_takes(&self->options->report.ports,
+		const bool taken = port_filter_takes(&self->options.report->ports,
 		                                     port->adapter.name, port->number);
 
 		self->has_taken_port |= taken;
@@ -103,7 +103,7 @@ static bool found_its_ports(const struct recorded_feed *self)
 static enum feed_status next(struct feed *feed, struct feed_item *item)
 {
 	struct recorded_feed *self = (struct recorded_feed *)feed;
-	const uint64_t count = self->options->count;
+	const uint64_t count = self->options.count;
 
 	if (!self->span.next.snapshot || (count && self->window_count >= count))
 		return FEED_END;
@@ -134,7 +134,7 @@ static int close_feed(struct feed *feed)
 	vec_free(&self->unmatched.only);
 	vec_free(&self->unmatched.except);
 	if (self->lends_selection)
-		vec_free(&self->options->report.selection.jobs);
+		vec_free(&self->options.report->selection.jobs);
 	span_close(&self->span);
 	free(self);
 	return status;
@@ -144,9 +144,9 @@ static int close_feed(struct feed *feed)
 static void lend_selection(struct recorded_feed *self)
 {
 	const struct recording *recording = &self->span.recording;
-	struct selection *selection = &self->options->report.selection;
+	struct selection *selection = &self->options.report->selection;
 
-	if (self->options->recording.all_consumers || recording->has_several_runs ||
+	if (self->options.recording->all_consumers || recording->has_several_runs ||
 	    !selection_is_empty(selection))
 		return;
 	vec_each(process, &recording->header.selected_processes)
@@ -159,35 +159,34 @@ static void lend_selection(struct recorded_feed *self)
 		         "shows the others too");
 }
 
-static void say_what_it_lacks(const struct options *options)
+static void say_what_it_lacks(const struct feed_options *options)
 {
-	const uint64_t step_ns = min_u64(options->recording.recorded_interval_ns, NS_PER_SECOND);
+	const uint64_t step_ns = min_u64(options->recording->recorded_interval_ns, NS_PER_SECOND);
 
-	if (options->report.list_qps && !options->recording.recorded_qps)
+	if (options->report->list_qps && !options->recording->recorded_qps)
 		log_line("the recording lists no QPs: it was made without --qps");
 	if (options->interval_ns && options->interval_ns < step_ns)
 		log_line("the recording has a snapshot every %s, so no window is shorter",
 		         format_duration(step_ns).text);
 }
 
-struct feed *recorded_feed_open(struct options *options, const struct feed_plan *plan, int *status)
+struct feed *recorded_feed_open(const struct feed_options *options, int *status)
 {
 	struct recorded_feed *self = must_calloc(1, sizeof(*self));
 
-	*status = span_open(&self->span, &options->recording);
+	*status = span_open(&self->span, options->recording);
 	if (*status != STATUS_DONE) {
 		free(self);
 		return NULL;
 	}
 	self->feed = (struct feed){ .ready = -1, .next = next, .close = close_feed };
-	self->options = options;
-	self->runs_on = plan->runs_on;
+	self->options = *options;
 	self->origin_ns = self->span.next.snapshot->wall_ns;
-	options->recording.recorded_interval_ns = self->span.next.interval_ns;
-	options->recording.recorded_qps = self->span.recording.header.lists_qps;
+	options->recording->recorded_interval_ns = self->span.next.interval_ns;
+	options->recording->recorded_qps = self->span.recording.header.lists_qps;
 	lend_selection(self);
-	vec_copy(&self->unmatched.only, &options->report.ports.only);
-	vec_copy(&self->unmatched.except, &options->report.ports.except);
+	vec_copy(&self->unmatched.only, &options->report->ports.only);
+	vec_copy(&self->unmatched.except, &options->report->ports.except);
 	note_ports(self, self->span.next.snapshot);
 	say_what_it_lacks(options);
 	return &self->feed;

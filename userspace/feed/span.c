@@ -5,8 +5,7 @@
 
 #include "base/log.h"
 #include "base/numbers.h"
-#include "cli/options.h"
-#include "view/format.h"
+#include "model/format.h"
 
 static void say_flaw(void *context, const struct flaw *flaw)
 {

@@ -3,7 +3,7 @@
 
 /* The snapshots of a recording that cover --since to --until, with the next one in view. */
 
-#include "cli/recording_options.h"
+#include "feed/options.h"
 #include "store/reader.h"
 
 struct span {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "feed/window.h"
 
+#include "account/difference.h"
 #include "diagnose/watch.h"
 
 struct window {
@@ -47,11 +48,23 @@ bool window_close(struct window *window, struct report *report)
 	return true;
 }
 
-void window_free(struct window *window)
+static void forget(struct window *window)
 {
 	watch_free(window->watch);
 	snapshot_release(window->start);
 	snapshot_release(window->latest);
 	consumer_list_free(&window->departed);
+}
+
+void window_start_over(struct window *window)
+{
+	forget(window);
+	*window = (struct window){ .options = window->options,
+		                   .watch = watch_new(&window->options->findings) };
+}
+
+void window_free(struct window *window)
+{
+	forget(window);
 	free(window);
 }

@@ -16,4 +16,6 @@ void window_feed(struct window *window, struct snapshot *snapshot);
  * then starts. False when no two snapshots span it yet.
  */
 bool window_close(struct window *window, struct report *report);
+/* No later window or finding reaches back past this. */
+void window_start_over(struct window *window);
 void window_free(struct window *window);

@@ -3,6 +3,7 @@
 
 /* The steps of fleet_judge(). docs/fleet.md gives the rules. */
 
+#include "diagnose/lag.h"
 #include "model/fleet.h"
 
 /* `rail` is NULL for a finding about the whole node. */

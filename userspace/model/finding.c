@@ -3,27 +3,35 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "diagnose/host/host.h"
 
-static const char *const ids[] = {
-	"no-device",
-	"rail-idle",
-	"rail-skew",
-	"job-stalled",
-	"qp-error",
-	"link-down",
-	"link-flapping",
-	"no-subnet-manager",
-	"link-degraded",
-	"errors-rising",
-	"congestion",
-	"retransmits",
-	"counter-saturated",
-	HOST_FINDING_IDS,
-	/* Of a fleet. */
-	"node-outlier",
-	"config-drift",
-	"node-failed",
+const struct finding_kind finding_kinds[] = {
+	{ "no-device", SCOPE_PORTS },
+	{ "rail-idle", SCOPE_PORTS },
+	{ "rail-skew", SCOPE_PORTS },
+	{ "job-stalled", SCOPE_PORTS },
+	{ "qp-error", SCOPE_PORTS },
+	{ "link-down", SCOPE_PORTS },
+	{ "link-flapping", SCOPE_PORTS },
+	{ "no-subnet-manager", SCOPE_PORTS },
+	{ "link-degraded", SCOPE_PORTS },
+	{ "errors-rising", SCOPE_PORTS },
+	{ "congestion", SCOPE_PORTS },
+	{ "retransmits", SCOPE_PORTS },
+	{ "counter-saturated", SCOPE_PORTS },
+	{ "stack-incomplete", SCOPE_HOST },
+	{ "rdma-unused", SCOPE_HOST },
+	{ "memlock-low", SCOPE_HOST },
+	{ "pcie-degraded", SCOPE_HOST },
+	{ "gpudirect-blocked", SCOPE_HOST },
+	{ "numa-remote", SCOPE_HOST },
+	{ "gid-mismatch", SCOPE_HOST },
+	{ "mtu-low", SCOPE_HOST },
+	{ "pause-frames", SCOPE_HOST },
+	{ "ipoib-mode", SCOPE_HOST },
+	{ "node-outlier", SCOPE_FLEET },
+	{ "config-drift", SCOPE_FLEET },
+	{ "node-failed", SCOPE_FLEET },
+	{ 0 },
 };
 
 const char *severity_name(enum severity severity)
@@ -35,8 +43,8 @@ const char *severity_name(enum severity severity)
 
 bool finding_id_exists(const char *id)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
-		if (text_equal(ids[i], id))
+	for (const struct finding_kind *kind = finding_kinds; kind->id; kind++) {
+		if (text_equal(kind->id, id))
 			return true;
 	}
 	return false;

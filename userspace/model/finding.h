@@ -10,6 +10,22 @@ enum severity {
 	SEVERITY_CRITICAL
 };
 
+/* A new finding is a row here, and its rule in diagnose/ or fleet/. Up to one without an id. */
+extern const struct finding_kind {
+	const char *id;
+	enum {
+		SCOPE_PORTS,
+		SCOPE_HOST,
+		SCOPE_FLEET
+	} scope; /* what it is judged from */
+} finding_kinds[];
+
+enum lag {
+	LAG_NONE,
+	LAG_SKEW,
+	LAG_IDLE
+};
+
 struct finding {
 	const char *id; /* a string constant: "rail-idle" */
 	enum severity severity;

@@ -3,7 +3,6 @@
 
 /* Many nodes' reports, cut down to what is compared. Equal text in a fleet has one address. */
 
-#include "diagnose/lag.h"
 #include "model/report.h"
 
 /* What should be the same on every node of a job. */
@@ -109,32 +108,8 @@ struct fleet {
 	struct verdict verdict;
 };
 
-/* A port as a report gives it; what `port` has no room for stands beside it. */
-struct port_sample {
-	struct port port;
-	bool has_rates;
-	double rates[DIRECTION_COUNT];
-	const char *pcie_link;
-	const char *gid_layout;
-};
-
-/* One report. Its text has been through fleet_text(). */
-struct node_sample {
-	const char *hostname;
-	const char *job;
-	double seconds;
-	VEC(struct port_sample) ports;
-	finding_list findings;
-};
-
 /* The fleet's own copy; NULL for NULL and for the empty string. */
 const char *fleet_text(struct fleet *fleet, const char *text);
-/* Its traffic is averaged with that of the node's earlier reports; the rest replaces theirs. */
-void fleet_add_sample(struct fleet *fleet, struct fleet_node *node, struct node_sample *sample);
-void node_sample_free(struct node_sample *sample);
-
-/* Orders the nodes, compares them, and gives the verdict. Nothing may be added afterwards. */
-void fleet_judge(struct fleet *fleet);
 void fleet_free(struct fleet *fleet);
 
 /* Bytes per second in the busier direction; negative when unknown. */

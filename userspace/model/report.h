@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/finding.h"
+#include "model/host.h"
 #include "model/port_filter.h"
 #include "model/snapshot.h"
 
@@ -48,15 +49,10 @@ struct report {
 	VEC(struct port_report) ports; /* in natural order, so an adapter's are adjacent */
 	consumer_list consumers;       /* busiest first, their rails in natural order */
 	finding_list findings;
+	host_gap_list unchecked;        /* what the checks of the host could not look at */
 	struct figure lost[LOSS_COUNT]; /* in the window */
 };
 
-/*
- * Leaves the findings empty. `departed` holds the consumers that went between the two
- * snapshots and so are in neither, or only in the earlier; it may be NULL.
- */
-void report_build(struct report *report, struct snapshot *earlier, struct snapshot *later,
-                  const consumer_list *departed, const struct report_options *options);
 void report_free(struct report *report);
 
 /* NULL when the report has no such port. */

@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "probe/layout.h"
+#include "fields.h"
 
 /* Copies the next word and gives the rest of the list; NULL when there is no word. */
 static const char *next_word(const char *list, char *word, size_t size)
@@ -35,15 +35,14 @@ bool is_forced(const char *fallback)
 
 static bool is_fallback(const char *word)
 {
-	static const char *const plain[] = { "old-kernel", "no-btf", "no-module-btf", "own-layout",
-		                             "unsafe-returns" };
+#define WRONG(id, type, path) "wrong=" #type "." #path,
+	static const char *const plain[] = {
+		"old-kernel", "no-btf",         "no-module-btf",
+		"own-layout", "unsafe-returns", KERNEL_FIELDS(WRONG) MODULE_FIELDS(WRONG)
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(plain); i++) {
 		if (text_equal(word, plain[i]))
-			return true;
-	}
-	for (size_t field = 0; field < FIELD_COUNT && text_starts_with(word, "wrong="); field++) {
-		if (text_equal(word + strlen("wrong="), field_name(field)))
 			return true;
 	}
 	return false;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "fabric.h"
 
+#include "account/difference.h"
 #include "base/numbers.h"
 #include "base/text.h"
 
@@ -234,7 +235,7 @@ static void observe(struct fabric *fabric, qp_sample_list samples)
 
 void fabric_run(struct fabric *fabric, unsigned int seconds)
 {
-	const unsigned int steps = fabric->glances + 1;
+	const unsigned int steps = fabric->revisits + 1;
 
 	if (!fabric->first) {
 		qp_schedule_init(&fabric->schedule, fabric->qp_rate, fabric->now_ns);

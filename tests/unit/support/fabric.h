@@ -47,9 +47,9 @@ struct sender {
 
 struct fabric {
 	VEC(struct sender) senders;
-	unsigned int glances; /* PSN samples between two readings of the counters */
-	double qp_rate;       /* 0: every QP is sampled every time */
-	double lag_seconds;   /* how long after the counters the next PSNs are read, once */
+	unsigned int revisits; /* PSN samples between two readings of the counters */
+	double qp_rate;        /* 0: every QP is sampled every time */
+	double lag_seconds;    /* how long after the counters the next PSNs are read, once */
 	bool psns_dead;
 	bool counters_missing;
 	struct event event; /* the probes report it with the next sample, if it has a count */

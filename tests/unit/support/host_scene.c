@@ -37,16 +37,20 @@ struct host_port *scene_host_port(struct scene *scene, const struct port *port)
 const char *host_verdict(struct scene *scene, double seconds)
 {
 	static char text[8192];
-	finding_list findings = { 0 };
 
 	if (!scene->taken.count)
 		scene_tick(scene, 0);
-	host_findings(scene_report(scene, seconds), &scene->options.findings, &findings);
+
+	struct report report = *scene_report(scene, seconds);
+
+	report.findings = (finding_list){ 0 };
+	host_findings(&report, &scene->options.findings);
 	text[0] = '\0';
-	vec_each(finding, &findings)
+	vec_each(finding, &report.findings)
 		TEXT_APPEND(text, "%s %s %s: %s. %s\n", severity_name(finding->severity),
 		            finding->id, finding->device, finding->message, finding->hint);
-	vec_free(&findings);
+	vec_free(&report.findings);
+	vec_free(&report.unchecked);
 	return text;
 }
 

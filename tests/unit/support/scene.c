@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "account/difference.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "bucket.h"

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "fleet/input/input.h"
+#include "fleet/judge.h"
 #include "view/fleet_view.h"
 
 /* Files that hold nothing of any node are a mistake in the command, not failed nodes. */

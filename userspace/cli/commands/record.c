@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <inttypes.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -8,8 +7,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/loop.h"
+#include "model/format.h"
 #include "store/recorder.h"
-#include "view/format.h"
 
 struct record {
 	const struct options *options;
@@ -60,12 +59,6 @@ static const char *usage_problem(const struct options *options)
 	               : NULL;
 }
 
-/* Ignoring the signal would do the same, but COMMAND would inherit that. */
-static void let_the_write_fail(int signal_number)
-{
-	(void)signal_number;
-}
-
 int run_record(struct options *options)
 {
 	const char *problem = usage_problem(options);
@@ -75,7 +68,6 @@ int run_record(struct options *options)
 		log_line("%s", problem);
 	if (problem || !recording_is_spared(&options->recording, options->output))
 		return STATUS_USAGE;
-	sigaction(SIGXFSZ, &(struct sigaction){ .sa_handler = let_the_write_fail }, NULL);
 	record.recorder =
 		recorder_open(options->output, options->recording.force, options->recording.limits);
 	if (!record.recorder)

@@ -7,9 +7,10 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/commands/top.h"
+#include "cli/loop.h"
+#include "cli/screen.h"
 #include "feed/recorded.h"
-#include "view/format.h"
+#include "model/format.h"
 
 /* Snapshots played before the target of a seek, so that charts and findings have their past. */
 #define RUN_UP_SNAPSHOTS 60
@@ -223,8 +224,7 @@ int run_replay(struct options *options)
 
 	if (!top_is_possible(options))
 		return run_ports(options);
-	player.source =
-		recorded_feed_open(options, &(struct feed_plan){ .runs_on = true }, &status);
+	player.source = open_feed(options, &(struct feed_plan){ .runs_on = true }, &status);
 	if (!player.source)
 		return status;
 	player.span = recorded_feed_span(player.source);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <signal.h>
 
+#include "account/difference.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/loop.h"
 #include "cli/serve/http.h"
 #include "cli/serve/textfile.h"
-#include "feed/feed.h"
 #include "feed/window.h"
 #include "probe/privilege.h"
 #include "view/prometheus/prometheus.h"
@@ -183,10 +183,9 @@ static int export_metrics(struct exporter *exporter, const struct http_server *s
 
 	if (options->serve.textfile && !textfile_check(options->serve.textfile, &foreign_directory))
 		return status;
-	exporter->feed = live_feed_open(options, &plan, &status);
+	exporter->feed = open_feed(options, &plan, &status);
 	if (!exporter->feed)
 		return status;
-	signal(SIGPIPE, SIG_IGN);
 	exporter->window = window_new(&options->report);
 	exporter->failed = !shed_privilege(options, foreign_directory);
 	if (!exporter->failed)

@@ -107,6 +107,16 @@ static void on_accept_error(struct evconnlistener *listener, void *http)
 	evconnlistener_disable(listener);
 }
 
+/* libevent would take the end of a client's input for its departure, and drop the answer. */
+static void reply(struct evhttp_request *request, int code)
+{
+	struct bufferevent *stream =
+		evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
+
+	evhttp_send_reply(request, code, NULL, NULL);
+	bufferevent_disable(stream, EV_READ);
+}
+
 static void on_request(struct evhttp_request *request, void *context)
 {
 	const struct http_server *server = context;
@@ -121,14 +131,14 @@ static void on_request(struct evhttp_request *request, void *context)
 	evhttp_add_header(headers, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
 	if (method != EVHTTP_REQ_GET && method != EVHTTP_REQ_HEAD) {
 		evhttp_add_header(headers, "Allow", "GET, HEAD");
-		evhttp_send_reply(request, HTTP_BADMETHOD, NULL, NULL);
+		reply(request, HTTP_BADMETHOD);
 		return;
 	}
 	if (method == EVHTTP_REQ_GET && wants_page)
 		server->source(server->context, body);
 	else if (method == EVHTTP_REQ_GET)
 		evbuffer_add_printf(body, "ibtrace serves its metrics at /metrics\n");
-	evhttp_send_reply(request, found ? HTTP_OK : HTTP_NOTFOUND, NULL, NULL);
+	reply(request, found ? HTTP_OK : HTTP_NOTFOUND);
 }
 
 static void name_address(struct http_server *server, const union listen_address *address)

@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "collect/host/gid_uses.h"
+#include "collect/host/no_device.h"
 #include "collect/host/pci.h"
 #include "collect/host/ports.h"
 #include "collect/host/processes.h"

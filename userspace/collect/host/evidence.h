@@ -14,6 +14,3 @@ struct host_evidence *host_evidence_open(const struct sysfs_root *root, bool tho
 void host_evidence_collect(struct host_evidence *host, const sysfs_root_list *other_roots,
                            struct observation *observation, bool last);
 void host_evidence_close(struct host_evidence *host);
-
-/* Why `root` lists no RDMA device, and what to do: one line without a full stop. */
-void host_explain_no_device(const struct sysfs_root *root, char *text, size_t size);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "collect/host/no_device.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "collect/host/evidence.h"
 #include "collect/host/pci.h"
 #include "collect/host/system.h"
 #include "model/host_stack.h"

@@ -6,6 +6,12 @@
 
 #include "collect/kernel/record.h"
 
+/* Asks netlink about one QP within --qp-rate. False when it is gone or the rate is used up. */
+struct qp_query {
+	bool (*ask)(void *context, const struct qp_key *key, struct qp_sample *sample);
+	void *context;
+};
+
 struct learnt_qp;
 
 struct asking {

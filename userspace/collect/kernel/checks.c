@@ -6,7 +6,6 @@
 #include <rdma/ib_user_ioctl_verbs.h>
 
 #include "base/text.h"
-#include "collect/kernel/record.h"
 
 #define BIT(check) (1U << (check))
 
@@ -63,6 +62,18 @@ static bool is_module_name(const char *name, size_t size)
 			return false;
 	}
 	return length >= 2;
+}
+
+uint32_t mtu_bytes(uint32_t mtu)
+{
+	return mtu >= 1 && mtu <= 5 ? 128U << mtu : 0;
+}
+
+enum qp_type record_type(const struct kernel_qp *record)
+{
+	if (record->type == RAW_TYPE_MLX5_GSI)
+		return QP_GSI;
+	return record->type <= QP_XRC_TGT ? (enum qp_type)record->type : QP_DRIVER;
 }
 
 /* Other drivers leave parts of a query's reply unset, so a gap in theirs proves nothing. */

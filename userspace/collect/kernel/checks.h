@@ -42,3 +42,11 @@ bool verdicts_allow(const struct verdicts *verdicts, enum check check);
 bool verdicts_allow_identity(const struct verdicts *verdicts);
 /* Appends what was read wrongly, and what that costs. */
 void verdicts_explain(const struct verdicts *verdicts, char *text, size_t size);
+
+enum {
+	PSN_BITS = 0xffffff
+};
+
+/* Of an enum ib_mtu; 0 when it is none. */
+uint32_t mtu_bytes(uint32_t mtu);
+enum qp_type record_type(const struct kernel_qp *record);

@@ -3,14 +3,9 @@
 
 /* The kernel probes' part of an observation. Called from the sampling thread only. */
 
+#include "collect/kernel/asking.h"
 #include "model/observation.h"
 #include "probe/probe_options.h"
-
-/* Asks netlink about one QP within --qp-rate. False when it is gone or the rate is used up. */
-struct qp_query {
-	bool (*ask)(void *context, const struct qp_key *key, struct qp_sample *sample);
-	void *context;
-};
 
 struct kernel_evidence;
 

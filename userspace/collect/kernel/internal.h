@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-/* The state behind kernel_evidence.h and kernel_user_qps.h. */
+/* The state behind evidence.h and user_qps.h. */
 
 #include <stdatomic.h>
 
@@ -12,7 +12,7 @@
 /* For the user probes' thread alone, but for the atomics, which the sampling thread sets. */
 struct notice_reader {
 	struct ring_buffer *ring;
-	user_qp_visitor *visit;
+	void (*visit)(void *context, const struct user_qp *qp);
 	void *context;
 	uint64_t lost;
 	_Atomic uint32_t failed_checks;

@@ -17,18 +17,6 @@ enum {
 	GID_ROCE_V2 = 2,
 };
 
-uint32_t mtu_bytes(uint32_t mtu)
-{
-	return mtu >= 1 && mtu <= 5 ? 128U << mtu : 0;
-}
-
-enum qp_type record_type(const struct kernel_qp *record)
-{
-	if (record->type == RAW_TYPE_MLX5_GSI)
-		return QP_GSI;
-	return record->type <= QP_XRC_TGT ? (enum qp_type)record->type : QP_DRIVER;
-}
-
 struct qp_identity record_identity(const struct kernel_qp *record)
 {
 	return (struct qp_identity){

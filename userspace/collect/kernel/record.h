@@ -4,10 +4,20 @@
 /* Reads a QP's record, taking only what the checks allow. */
 
 #include "collect/kernel/checks.h"
-#include "collect/kernel/user_qps.h"
 
-enum {
-	PSN_BITS = 0xffffff
+struct user_qp {
+	uint64_t serial;     /* its traced_qp's */
+	uint64_t created_ns; /* 0 when it is older than the probes */
+	uint64_t user_handle;
+	uint32_t tgid; /* in our pid namespace */
+	uint32_t qpn;
+	uint32_t mtu;         /* 0 when unknown */
+	uint32_t max_send_wr; /* 0 when unknown */
+	enum qp_type type;
+	enum qp_state state;
+	enum signalling signalling;
+	bool is_mlx5;
+	bool destroyed;
 };
 
 /* Which QP a record is: by its own fields, or by netlink where those cannot be believed. */
@@ -17,9 +27,6 @@ struct qp_identity {
 	bool is_kernel;
 };
 
-/* Of an enum ib_mtu; 0 when it is none. */
-uint32_t mtu_bytes(uint32_t mtu);
-enum qp_type record_type(const struct kernel_qp *record);
 struct qp_identity record_identity(const struct kernel_qp *record);
 /* Sets all of `qp` that says what the QP is; nothing of its traffic. */
 void record_describe(const struct kernel_qp *record, const struct qp_identity *identity,

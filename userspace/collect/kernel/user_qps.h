@@ -3,23 +3,9 @@
 
 /* What the kernel probes tell the user probes. One thread, not the sampling one, may call these. */
 
-#include "collect/kernel/evidence.h"
-#include "traffic.h"
+#include "collect/kernel/record.h"
 
-struct user_qp {
-	uint64_t serial;     /* its traced_qp's */
-	uint64_t created_ns; /* 0 when it is older than the probes */
-	uint64_t user_handle;
-	uint32_t tgid; /* in our pid namespace */
-	uint32_t qpn;
-	uint32_t mtu;         /* 0 when unknown */
-	uint32_t max_send_wr; /* 0 when unknown */
-	enum qp_type type;
-	enum qp_state state;
-	enum signalling signalling;
-	bool is_mlx5;
-	bool destroyed;
-};
+struct kernel_evidence;
 
 typedef void user_qp_visitor(void *context, const struct user_qp *qp);
 

@@ -84,12 +84,12 @@ static void find_owner(struct qp_sampler *sampler, struct qp_sample *sample)
 }
 
 static void accept_sample(struct qp_sampler *sampler, struct qp_sample *sample,
-                          struct qp_harvest *harvest)
+                          struct qp_reads *reads)
 {
 	struct scheduled_qp *qp =
 		qp_schedule_follow(&sampler->schedule, sample->key.qpn, sample->time_ns);
 
-	harvest->over_limit += !qp;
+	reads->over_limit += !qp;
 	/* A batch of a paced dump can be older than a single query made since. */
 	if (!qp || sample->time_ns < qp->last.time_ns)
 		return;
@@ -105,7 +105,7 @@ static void accept_sample(struct qp_sampler *sampler, struct qp_sample *sample,
 		qp->peer_looked_up = false;
 	}
 	qp_schedule_record(qp, sample);
-	*vec_push(&harvest->samples) = *sample;
+	*vec_push(&reads->samples) = *sample;
 }
 
 static int query(struct qp_sampler *sampler, uint32_t qpn, qp_sample_list *found)
@@ -118,13 +118,13 @@ static int query(struct qp_sampler *sampler, uint32_t qpn, qp_sample_list *found
 	return status;
 }
 
-static void visit(struct qp_sampler *sampler, uint32_t qpn, struct qp_harvest *harvest)
+static void visit(struct qp_sampler *sampler, uint32_t qpn, struct qp_reads *reads)
 {
 	qp_sample_list found = { 0 };
 	const int status = query(sampler, qpn, &found);
 
 	if (found.count) {
-		accept_sample(sampler, found.items, harvest);
+		accept_sample(sampler, found.items, reads);
 	} else if (status == -EAGAIN && sampler->only_port) {
 		struct scheduled_qp *qp = qp_schedule_find(&sampler->schedule, qpn);
 
@@ -134,12 +134,12 @@ static void visit(struct qp_sampler *sampler, uint32_t qpn, struct qp_harvest *h
 		struct scheduled_qp *qp =
 			qp_schedule_follow(&sampler->schedule, qpn, monotonic_ns());
 
-		harvest->failed_queries++;
+		reads->failed_queries++;
 		if (qp)
 			qp->asked_ns = monotonic_ns();
 	} else if (qp_schedule_find(&sampler->schedule, qpn)) {
 		qp_schedule_find(&sampler->schedule, qpn)->last.gone = true;
-		*vec_push(&harvest->samples) = (struct qp_sample){
+		*vec_push(&reads->samples) = (struct qp_sample){
 			.key = { sampler->port.device_index, sampler->port.port, qpn },
 			.time_ns = monotonic_ns(),
 			.gone = true,
@@ -149,17 +149,17 @@ static void visit(struct qp_sampler *sampler, uint32_t qpn, struct qp_harvest *h
 	vec_free(&found);
 }
 
-static void visit_all(struct qp_sampler *sampler, qpn_list *due, struct qp_harvest *harvest)
+static void visit_all(struct qp_sampler *sampler, qpn_list *due, struct qp_reads *reads)
 {
 	vec_each(qpn, due)
-		visit(sampler, *qpn, harvest);
+		visit(sampler, *qpn, reads);
 	if (due->count)
 		qp_schedule_forget_gone(&sampler->schedule);
 	vec_free(due);
 }
 
 /* A dump resumes by position, so it can skip a QP that still exists: each missing one is asked. */
-static void finish_dump(struct qp_sampler *sampler, int status, struct qp_harvest *harvest)
+static void finish_dump(struct qp_sampler *sampler, int status, struct qp_reads *reads)
 {
 	qpn_list missing = { 0 };
 
@@ -170,7 +170,7 @@ static void finish_dump(struct qp_sampler *sampler, int status, struct qp_harves
 			sampler->next_searched_qpn = FIRST_ORDINARY_QPN;
 		sampler->dump_failed_ns = monotonic_ns();
 		sampler->schedule.tokens -= fmin(BATCH_COST, (double)sampler->device_qp_count);
-		harvest->failed_queries++;
+		reads->failed_queries++;
 		return;
 	}
 	sampler->dump_failed_ns = 0;
@@ -181,12 +181,12 @@ static void finish_dump(struct qp_sampler *sampler, int status, struct qp_harves
 
 	const bool outdated = sampler->list_outdated;
 
-	visit_all(sampler, &missing, harvest);
+	visit_all(sampler, &missing, reads);
 	sampler->list_outdated = outdated;
 }
 
 /* Goes on until the dump ends or only `reserve` queries are left. */
-static void dump(struct qp_sampler *sampler, double reserve, struct qp_harvest *harvest)
+static void dump(struct qp_sampler *sampler, double reserve, struct qp_reads *reads)
 {
 	int status = 1;
 
@@ -207,15 +207,15 @@ static void dump(struct qp_sampler *sampler, double reserve, struct qp_harvest *
 		/* The QP that no longer fits a batch is queried again for the next. */
 		sampler->schedule.tokens -= (double)found.count + (found.count >= BATCH_COST / 2);
 		vec_each(sample, &found)
-			accept_sample(sampler, sample, harvest);
+			accept_sample(sampler, sample, reads);
 		vec_free(&found);
 	}
 	if (status <= 0)
-		finish_dump(sampler, status, harvest);
+		finish_dump(sampler, status, reads);
 }
 
 /* One QP whose query fails aborts every dump, so the others are then found by their numbers. */
-static void search(struct qp_sampler *sampler, struct qp_harvest *harvest)
+static void search(struct qp_sampler *sampler, struct qp_reads *reads)
 {
 	const uint32_t end =
 		(uint32_t)min_u64(sampler->next_searched_qpn + SEARCH_STEP, SEARCH_END);
@@ -225,7 +225,7 @@ static void search(struct qp_sampler *sampler, struct qp_harvest *harvest)
 	       sampler->schedule.tokens >= 1;
 	     sampler->next_searched_qpn++) {
 		if (!qp_schedule_find(&sampler->schedule, sampler->next_searched_qpn))
-			visit(sampler, sampler->next_searched_qpn, harvest);
+			visit(sampler, sampler->next_searched_qpn, reads);
 	}
 }
 
@@ -251,7 +251,7 @@ static bool wants_peer(const struct scheduled_qp *qp)
 }
 
 /* rdma_cm knows a connection's peer, and which module it made a kernel QP for. */
-static void look_up_peers(struct qp_sampler *sampler, struct qp_harvest *harvest)
+static void look_up_peers(struct qp_sampler *sampler, struct qp_reads *reads)
 {
 	resource_list connections = { 0 };
 	bool wanted = false;
@@ -274,7 +274,7 @@ static void look_up_peers(struct qp_sampler *sampler, struct qp_harvest *harvest
 			TEXT_COPY(qp->last.kernel_name, connection->kernel_name);
 	}
 	vec_free(&connections);
-	vec_each(sample, &harvest->samples) {
+	vec_each(sample, &reads->samples) {
 		const struct scheduled_qp *qp =
 			qp_schedule_find(&sampler->schedule, sample->key.qpn);
 
@@ -332,7 +332,7 @@ static bool has_nothing_to_tell(const struct qp_sampler *sampler,
 	return nothing;
 }
 
-static void query_qps(struct qp_sampler *sampler, uint64_t now_ns, struct qp_harvest *harvest)
+static void query_qps(struct qp_sampler *sampler, uint64_t now_ns, struct qp_reads *reads)
 {
 	struct qp_schedule *schedule = &sampler->schedule;
 	qpn_list due = { 0 };
@@ -341,19 +341,19 @@ static void query_qps(struct qp_sampler *sampler, uint64_t now_ns, struct qp_har
 
 	if (!all_fit) {
 		qp_schedule_pick_busy(schedule, now_ns - sampler->sampled_ns, &due);
-		visit_all(sampler, &due, harvest);
+		visit_all(sampler, &due, reads);
 	}
 	if (all_fit || sampler->schedule.discovering ||
 	    (sampler->list_outdated && may_dump(sampler, now_ns)))
-		dump(sampler, 0, harvest);
-	search(sampler, harvest);
+		dump(sampler, 0, reads);
+	search(sampler, reads);
 	qp_schedule_pick_rest(schedule, now_ns, &due);
-	visit_all(sampler, &due, harvest);
-	look_up_peers(sampler, harvest);
+	visit_all(sampler, &due, reads);
+	look_up_peers(sampler, reads);
 }
 
 void qp_sampler_sample(struct qp_sampler *sampler, uint64_t qp_count, struct port_reading *reading,
-                       struct qp_harvest *harvest)
+                       struct qp_reads *reads)
 {
 	const uint64_t now_ns = monotonic_ns();
 
@@ -363,20 +363,20 @@ void qp_sampler_sample(struct qp_sampler *sampler, uint64_t qp_count, struct por
 
 	learn_packet_rate(sampler, reading);
 	if (!rests)
-		query_qps(sampler, now_ns, harvest);
+		query_qps(sampler, now_ns, reads);
 	sampler->sampled_ns = reading->time_ns;
 	reading->qps_listed = sampler->schedule.listed;
 	reading->qp_dump_fails = sampler->dump_failed_ns != 0;
 	reading->psn_period_ns = rests ? FIGURE_UNKNOWN : coarse_period(sampler, now_ns);
 }
 
-uint64_t qp_sampler_glance_period(const struct qp_sampler *sampler)
+uint64_t qp_sampler_revisit_period(const struct qp_sampler *sampler)
 {
-	return qp_schedule_glance_period(&sampler->schedule, monotonic_ns());
+	return qp_schedule_revisit_period(&sampler->schedule, monotonic_ns());
 }
 
-void qp_sampler_glance(struct qp_sampler *sampler, uint64_t qp_count, uint64_t next_sample_ns,
-                       struct qp_harvest *harvest)
+void qp_sampler_revisit(struct qp_sampler *sampler, uint64_t qp_count, uint64_t next_sample_ns,
+                        struct qp_reads *reads)
 {
 	struct qp_schedule *schedule = &sampler->schedule;
 	const uint64_t now_ns = monotonic_ns();
@@ -388,13 +388,13 @@ void qp_sampler_glance(struct qp_sampler *sampler, uint64_t qp_count, uint64_t n
 
 	if (sampler->list_outdated && !sampler->schedule.discovering && may_dump(sampler, now_ns) &&
 	    spare > (double)qp_count) {
-		dump(sampler, schedule->tokens - spare, harvest);
+		dump(sampler, schedule->tokens - spare, reads);
 	} else {
-		search(sampler, harvest);
+		search(sampler, reads);
 		qp_schedule_pick_between(schedule, now_ns, next_sample_ns, &due);
-		visit_all(sampler, &due, harvest);
+		visit_all(sampler, &due, reads);
 	}
-	look_up_peers(sampler, harvest);
+	look_up_peers(sampler, reads);
 }
 
 bool qp_sampler_ask(struct qp_sampler *sampler, uint32_t qpn, struct qp_sample *sample)

@@ -7,7 +7,7 @@
 
 #define BUSY_FOR_NS        (5 * NS_PER_SECOND)
 #define NEW_FOR_NS         (3 * NS_PER_SECOND)
-#define GLANCE_PERIOD_NS   (100 * NS_PER_MS)
+#define REVISIT_PERIOD_NS  (100 * NS_PER_MS)
 #define GOLDEN_HASH        2654435761U
 #define BUSY_SHARE         0.75
 #define SHORTEST_PERIOD_NS (20 * NS_PER_MS)
@@ -109,13 +109,13 @@ static bool is_busy(const struct qp_schedule *schedule, const struct scheduled_q
 	       qp->asked_ns - qp->changed_ns < BUSY_FOR_NS;
 }
 
-uint64_t qp_schedule_glance_period(const struct qp_schedule *schedule, uint64_t now_ns)
+uint64_t qp_schedule_revisit_period(const struct qp_schedule *schedule, uint64_t now_ns)
 {
 	vec_each(qp, &schedule->qps) {
 		if (now_ns < qp->first_seen_ns + NEW_FOR_NS && is_busy(schedule, qp))
 			return SHORTEST_PERIOD_NS;
 	}
-	return min_u64(GLANCE_PERIOD_NS, qp_schedule_safe_period(schedule) / 2);
+	return min_u64(REVISIT_PERIOD_NS, qp_schedule_safe_period(schedule) / 2);
 }
 
 struct candidate {

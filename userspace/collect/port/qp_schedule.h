@@ -48,7 +48,7 @@ void qp_schedule_forget_gone(struct qp_schedule *schedule);
 uint64_t qp_schedule_safe_period(const struct qp_schedule *schedule);
 
 /* How often to look between samples: most often while a QP is new, since it may start at once. */
-uint64_t qp_schedule_glance_period(const struct qp_schedule *schedule, uint64_t now_ns);
+uint64_t qp_schedule_revisit_period(const struct qp_schedule *schedule, uint64_t now_ns);
 
 /*
  * Each adds QPs to `due`, the longest unasked first; the caller pays for the queries it makes.

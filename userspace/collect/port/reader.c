@@ -33,14 +33,14 @@ struct port_reader {
 	bool abandoned;
 
 	struct port_reading reading;
-	struct qp_harvest harvest;
+	struct qp_reads reads;
 	holder_list holders;
 };
 
 static void destroy(struct port_reader *reader)
 {
 	port_sampler_free(&reader->sampler);
-	vec_free(&reader->harvest.samples);
+	vec_free(&reader->reads.samples);
 	vec_free(&reader->holders);
 	pthread_cond_destroy(&reader->changed);
 	pthread_mutex_destroy(&reader->lock);
@@ -62,14 +62,14 @@ static void begin_work(struct port_reader *reader)
 	pthread_mutex_unlock(&reader->lock);
 }
 
-static void end_work(struct port_reader *reader, struct qp_harvest *harvest)
+static void end_work(struct port_reader *reader, struct qp_reads *reads)
 {
 	pthread_mutex_lock(&reader->lock);
-	vec_each(sample, &harvest->samples)
-		*vec_push(&reader->harvest.samples) = *sample;
-	vec_free(&harvest->samples);
-	reader->harvest.failed_queries += harvest->failed_queries;
-	reader->harvest.over_limit += harvest->over_limit;
+	vec_each(sample, &reads->samples)
+		*vec_push(&reader->reads.samples) = *sample;
+	vec_free(&reads->samples);
+	reader->reads.failed_queries += reads->failed_queries;
+	reader->reads.over_limit += reads->over_limit;
 	reader->busy = false;
 	pthread_cond_broadcast(&reader->changed);
 }
@@ -79,12 +79,12 @@ static void sample(struct port_reader *reader)
 	const uint64_t request = reader->requested;
 	const bool everything = reader->everything;
 	const uint64_t began_ns = monotonic_ns();
-	struct qp_harvest harvest = { 0 };
+	struct qp_reads reads = { 0 };
 	struct port_reading reading;
 
 	begin_work(reader);
-	port_sampler_sample(&reader->sampler, everything, &reading, &harvest);
-	end_work(reader, &harvest);
+	port_sampler_sample(&reader->sampler, everything, &reading, &reads);
+	end_work(reader, &reads);
 	reader->reading = reading;
 	reader->answered = request;
 	reader->last_read_took_ns = monotonic_ns() - began_ns;
@@ -92,20 +92,20 @@ static void sample(struct port_reader *reader)
 	vec_copy(&reader->holders, &reader->sampler.holders);
 }
 
-static void glance(struct port_reader *reader)
+static void revisit(struct port_reader *reader)
 {
 	const uint64_t next_sample_ns = reader->next_sample_ns;
-	struct qp_harvest harvest = { 0 };
+	struct qp_reads reads = { 0 };
 
 	begin_work(reader);
-	port_sampler_glance(&reader->sampler, next_sample_ns, &harvest);
-	end_work(reader, &harvest);
+	port_sampler_revisit(&reader->sampler, next_sample_ns, &reads);
+	end_work(reader, &reads);
 }
 
 /* 0 for never. None comes just before a sample, or once that is overdue and nobody collects. */
-static uint64_t next_glance(const struct port_reader *reader)
+static uint64_t next_revisit(const struct port_reader *reader)
 {
-	const uint64_t period_ns = port_sampler_glance_period(&reader->sampler);
+	const uint64_t period_ns = port_sampler_revisit_period(&reader->sampler);
 	const uint64_t time_ns = monotonic_ns() + period_ns;
 
 	return period_ns && time_ns + period_ns / 2 < reader->next_sample_ns ? time_ns : 0;
@@ -114,20 +114,20 @@ static uint64_t next_glance(const struct port_reader *reader)
 static void *run(void *argument)
 {
 	struct port_reader *reader = argument;
-	uint64_t glance_ns = 0;
+	uint64_t revisit_ns = 0;
 
 	pthread_mutex_lock(&reader->lock);
 	while (!reader->stopping) {
-		if (reader->busy || (reader->answered == reader->requested && !glance_ns)) {
+		if (reader->busy || (reader->answered == reader->requested && !revisit_ns)) {
 			pthread_cond_wait(&reader->changed, &reader->lock);
 		} else if (reader->answered != reader->requested) {
 			sample(reader);
-			glance_ns = next_glance(reader);
-		} else if (monotonic_ns() >= glance_ns) {
-			glance(reader);
-			glance_ns = next_glance(reader);
+			revisit_ns = next_revisit(reader);
+		} else if (monotonic_ns() >= revisit_ns) {
+			revisit(reader);
+			revisit_ns = next_revisit(reader);
 		} else {
-			wait_until(reader, glance_ns);
+			wait_until(reader, revisit_ns);
 		}
 	}
 
@@ -237,10 +237,10 @@ void port_reader_collect(struct port_reader *reader, struct observation *observa
 
 	pthread_mutex_lock(&reader->lock);
 	*reading = take_reading(reader);
-	reading->qps = reader->harvest.samples;
-	lost[LOSS_QP_QUERIES_FAILED] += reader->harvest.failed_queries;
-	lost[LOSS_QPS_OVER_LIMIT] += reader->harvest.over_limit;
-	reader->harvest = (struct qp_harvest){ 0 };
+	reading->qps = reader->reads.samples;
+	lost[LOSS_QP_QUERIES_FAILED] += reader->reads.failed_queries;
+	lost[LOSS_QPS_OVER_LIMIT] += reader->reads.over_limit;
+	reader->reads = (struct qp_reads){ 0 };
 	vec_each(holder, &reader->holders)
 		*vec_push(&observation->holders) = *holder;
 	pthread_mutex_unlock(&reader->lock);
@@ -257,7 +257,7 @@ bool port_reader_ask(struct port_reader *reader, uint32_t qpn, struct qp_sample 
 	if (!reader->busy && reader->sampler.qps) {
 		begin_work(reader);
 		answered = qp_sampler_ask(reader->sampler.qps, qpn, sample);
-		end_work(reader, &(struct qp_harvest){ 0 });
+		end_work(reader, &(struct qp_reads){ 0 });
 	}
 	pthread_mutex_unlock(&reader->lock);
 	return answered;

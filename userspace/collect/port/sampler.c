@@ -115,7 +115,7 @@ static void read_port(struct port_sampler *sampler, bool everything, struct port
 }
 
 void port_sampler_sample(struct port_sampler *sampler, bool everything,
-                         struct port_reading *reading, struct qp_harvest *harvest)
+                         struct port_reading *reading, struct qp_reads *reads)
 {
 	const bool first = !sampler->setup_read_ns;
 	struct resource_counts counts = { 0 };
@@ -130,26 +130,26 @@ void port_sampler_sample(struct port_sampler *sampler, bool everything,
 	/* PSNs are compared with the counters, so nothing comes between these two. */
 	read_port(sampler, first || everything, reading);
 	if (counted) {
-		qp_sampler_sample(sampler->qps, counts.qps, reading, harvest);
+		qp_sampler_sample(sampler->qps, counts.qps, reading, reads);
 		list_holders(sampler, counts.contexts, reading->time_ns);
 	}
 }
 
-uint64_t port_sampler_glance_period(const struct port_sampler *sampler)
+uint64_t port_sampler_revisit_period(const struct port_sampler *sampler)
 {
 	if (!sampler->qps || sampler->setup.known.psns_dead ||
 	    sampler->setup.known.link.state == PORT_DOWN)
 		return 0;
-	return qp_sampler_glance_period(sampler->qps);
+	return qp_sampler_revisit_period(sampler->qps);
 }
 
-void port_sampler_glance(struct port_sampler *sampler, uint64_t next_sample_ns,
-                         struct qp_harvest *harvest)
+void port_sampler_revisit(struct port_sampler *sampler, uint64_t next_sample_ns,
+                          struct qp_reads *reads)
 {
 	struct resource_counts counts = { 0 };
 
 	if (netlink_count_resources(sampler->netlink, device_index(sampler), &counts) == 0)
-		qp_sampler_glance(sampler->qps, counts.qps, next_sample_ns, harvest);
+		qp_sampler_revisit(sampler->qps, counts.qps, next_sample_ns, reads);
 }
 
 void port_sampler_free(struct port_sampler *sampler)

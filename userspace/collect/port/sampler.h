@@ -33,11 +33,11 @@ struct port_sampler {
 
 /* Does no I/O. */
 void port_sampler_init(struct port_sampler *sampler, const struct port_setup *setup);
-/* The first sample reads everything, asked or not. QP samples go to `harvest`. */
+/* The first sample reads everything, asked or not. QP samples go to `reads`. */
 void port_sampler_sample(struct port_sampler *sampler, bool everything,
-                         struct port_reading *reading, struct qp_harvest *harvest);
+                         struct port_reading *reading, struct qp_reads *reads);
 /* 0 when there is nothing to do between samples. */
-uint64_t port_sampler_glance_period(const struct port_sampler *sampler);
-void port_sampler_glance(struct port_sampler *sampler, uint64_t next_sample_ns,
-                         struct qp_harvest *harvest);
+uint64_t port_sampler_revisit_period(const struct port_sampler *sampler);
+void port_sampler_revisit(struct port_sampler *sampler, uint64_t next_sample_ns,
+                          struct qp_reads *reads);
 void port_sampler_free(struct port_sampler *sampler);

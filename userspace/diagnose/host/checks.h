@@ -3,7 +3,7 @@
 
 /* The checks behind host_findings(). */
 
-#include "diagnose/host/host.h"
+#include "model/report.h"
 
 struct host_check {
 	const struct report *report;

@@ -30,13 +30,17 @@ static bool speaks_for_adapter(const struct report *report, const struct port_re
 	return true;
 }
 
-void host_findings(const struct report *report, const struct finding_options *options,
-                   finding_list *findings)
+void host_findings(struct report *report, const struct finding_options *options)
 {
-	const struct host_check check = { report, report->later->host, options, findings };
+	const struct host_check check = { report, report->later->host, options, &report->findings };
 
 	if (!check.facts)
 		return;
+	vec_copy(&report->unchecked, &check.facts->gaps);
+	if (host_gids_are_hidden(report))
+		host_gap_add(
+			&report->unchecked, "gid-mismatch",
+			"the GIDs that QPs use are unknown: they take kernel probes, and so root");
 	host_check_stack(&check);
 	host_check_processes(&check);
 	host_check_gpu_memory(&check);
@@ -54,18 +58,4 @@ void host_findings(const struct report *report, const struct finding_options *op
 		else
 			host_check_ipoib(&check, port);
 	}
-}
-
-host_gap_list host_gaps_of(const struct report *report)
-{
-	host_gap_list gaps = { 0 };
-
-	if (!report->later->host)
-		return gaps;
-	vec_copy(&gaps, &report->later->host->gaps);
-	if (host_gids_are_hidden(report))
-		host_gap_add(
-			&gaps, "gid-mismatch",
-			"the GIDs that QPs use are unknown: they take kernel probes, and so root");
-	return gaps;
 }

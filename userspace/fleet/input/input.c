@@ -243,7 +243,7 @@ static void take_line_of(struct input *input, struct stream *stream, char *text)
 	take_text(input, stream, text);
 }
 
-static bool heed(void *context, const struct complaint *complaint)
+static bool apply(void *context, const struct complaint *complaint)
 {
 	struct input *input = context;
 	struct stream *stream = stream_for(input, complaint->label);
@@ -259,7 +259,7 @@ static void take_line(struct input *input, char *line)
 	char *rest = line + (label_split(line, label) - line);
 
 	if (label_is_launcher(label))
-		complaint_parse(rest, heed, input);
+		complaint_parse(rest, apply, input);
 	else
 		take_line_of(input, stream_for(input, label), rest);
 }

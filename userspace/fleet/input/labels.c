@@ -64,7 +64,7 @@ bool label_could_be_host(const char *label)
 }
 
 struct hearing {
-	bool (*heed)(void *context, const struct complaint *);
+	bool (*apply)(void *context, const struct complaint *);
 	void *context;
 	struct complaint complaint;
 	bool names_tasks;
@@ -78,7 +78,7 @@ static bool tell(struct hearing *hearing, const char *name)
 	complaint.label = name;
 	if (!hearing->names_tasks)
 		complaint.host = name;
-	return hearing->count++ <= FLEET_MOST_NODES && hearing->heed(hearing->context, &complaint);
+	return hearing->count++ <= FLEET_MOST_NODES && hearing->apply(hearing->context, &complaint);
 }
 
 /* Ranges such as "01-04,7", each number between a prefix and a suffix. */
@@ -127,13 +127,13 @@ static void tell_hosts(struct hearing *hearing, char *hosts)
  * clush: gpu-[03-04] (2): exited with exit code 1
  * srun: error: gpu-03: tasks 2-3: Exited with exit code 1
  */
-void complaint_parse(const char *rest, bool (*heed)(void *context, const struct complaint *),
+void complaint_parse(const char *rest, bool (*apply)(void *context, const struct complaint *),
                      void *context)
 {
 	const bool from_srun = text_starts_with(rest, "error: ");
 	const char *start = from_srun ? rest + strlen("error: ") : rest;
 	const char *end = start;
-	struct hearing hearing = { .heed = heed, .context = context, .names_tasks = from_srun };
+	struct hearing hearing = { .apply = apply, .context = context, .names_tasks = from_srun };
 
 	while (label_character(*end))
 		end++;

@@ -26,6 +26,6 @@ struct complaint {
 	const char *text;
 };
 
-/* Calls `heed` for each node that the rest of a launcher's line names, until it gives false. */
-void complaint_parse(const char *rest, bool (*heed)(void *context, const struct complaint *),
+/* Calls `apply` for each node that the rest of a launcher's line names, until it gives false. */
+void complaint_parse(const char *rest, bool (*apply)(void *context, const struct complaint *),
                      void *context);

@@ -3,7 +3,7 @@
 
 /* From the JSON of one report to what fleet compares. */
 
-#include "model/fleet.h"
+#include "fleet/sample.h"
 
 enum parse_status {
 	PARSE_DONE,

@@ -2,7 +2,6 @@
 #include "view/json/host.h"
 
 #include "base/text.h"
-#include "diagnose/host/host.h"
 #include "model/host_topology.h"
 
 static void put_count(struct json_writer *json, const char *key, bool known, uint64_t value)
@@ -102,9 +101,6 @@ void host_json_report(struct json_writer *json, const struct report *report)
 		json_put_null(json, "host");
 		return;
 	}
-
-	host_gap_list gaps = host_gaps_of(report);
-
 	json_begin_object(json, "host");
 	json_put_bool(json, "virtual_machine", facts->system.virtual_machine);
 	json_begin_array(json, "gpus");
@@ -116,7 +112,7 @@ void host_json_report(struct json_writer *json, const struct report *report)
 	put_answer(json, "gpu_peer_memory", facts->system.peer_memory);
 	put_answer(json, "gpu_dma_buf", facts->system.dma_buf);
 	json_begin_array(json, "unchecked");
-	vec_each(gap, &gaps) {
+	vec_each(gap, &report->unchecked) {
 		json_begin_object(json, NULL);
 		json_put_string(json, "id", gap->finding_id);
 		json_put_string(json, "reason", gap->reason);
@@ -124,5 +120,4 @@ void host_json_report(struct json_writer *json, const struct report *report)
 	}
 	json_end_array(json);
 	json_end_object(json);
-	vec_free(&gaps);
 }

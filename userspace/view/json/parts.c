@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "view/format.h"
+#include "model/format.h"
 
 void json_put_figure(struct json_writer *json, const char *key, struct figure figure)
 {

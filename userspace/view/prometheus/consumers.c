@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "view/prometheus/prometheus.h"
 
 #include "view/prometheus/text.h"
 

@@ -7,7 +7,3 @@
 
 /* The metrics must have seen a report. What is unknown has no sample. */
 void prometheus_print(const struct metrics *metrics, FILE *out);
-
-/* Its parts. */
-void prometheus_print_ports(const struct metrics *metrics, FILE *out);
-void prometheus_print_consumers(const struct metrics *metrics, FILE *out);

@@ -42,3 +42,7 @@ static inline const char *direction_label(enum direction direction)
 {
 	return direction == TX ? "tx" : "rx";
 }
+
+/* The parts of the page. */
+void prometheus_print_ports(const struct metrics *metrics, FILE *out);
+void prometheus_print_consumers(const struct metrics *metrics, FILE *out);

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "view/format.h"
+#include "model/format.h"
 #include "view/text/host.h"
 #include "view/text/notes.h"
 

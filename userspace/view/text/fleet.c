@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "model/format.h"
 #include "view/fleet_view.h"
-#include "view/format.h"
 #include "view/text/doctor.h"
 #include "view/text/table.h"
 

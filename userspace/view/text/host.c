@@ -2,7 +2,6 @@
 #include "view/text/host.h"
 
 #include "base/text.h"
-#include "diagnose/host/host.h"
 #include "model/host_topology.h"
 
 enum {
@@ -100,10 +99,11 @@ void host_text_port(const struct host_text *text, const struct report *report,
 /* Checks that failed for one reason share a line. */
 void host_text_unchecked(const struct host_text *text, const struct report *report)
 {
-	host_gap_list gaps = host_gaps_of(report);
+	host_gap_list gaps;
 	char line[VALUE_SIZE];
 	char printable[VALUE_SIZE * 4];
 
+	vec_copy(&gaps, &report->unchecked);
 	if (gaps.count)
 		fputs("\nNot checked\n", text->out);
 	vec_each(gap, &gaps) {

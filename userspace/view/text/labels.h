@@ -3,8 +3,8 @@
 
 /* How the views name things, and how they print an amount of traffic. */
 
+#include "model/format.h"
 #include "model/report.h"
-#include "view/format.h"
 #include "view/text/page.h"
 
 const char *direction_label(enum direction direction);

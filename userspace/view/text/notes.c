@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "view/format.h"
+#include "model/format.h"
 
 enum tone severity_tone(enum severity severity)
 {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "view/text/procs_details.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "view/derived.h"
 #include "view/text/labels.h"
-#include "view/text/procs.h"
 
 #include "view/text/table.h"
 #include <math.h>

@@ -7,6 +7,7 @@
 #include "view/text/labels.h"
 #include "view/text/notes.h"
 #include "view/top/state.h"
+#include "view/top/top.h"
 
 enum {
 	CRAMPED_HEIGHT = 10, /* below it, only the title and the pane are drawn */

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "view/format.h"
+#include "model/format.h"
 #include "view/text/chart.h"
 
 enum {

@@ -2,6 +2,7 @@
 /* What each key does. */
 #include "base/numbers.h"
 #include "view/top/state.h"
+#include "view/top/top.h"
 
 enum {
 	CONTROL_L = 0x0c,

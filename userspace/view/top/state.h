@@ -3,8 +3,8 @@
 
 /* What the parts of the full-screen view share. */
 
+#include "view/top/setup.h"
 #include "view/top/timeline.h"
-#include "view/top/top.h"
 
 enum pane {
 	PANE_PORTS,
@@ -52,7 +52,6 @@ struct cursor {
 struct top {
 	struct top_setup setup;
 	struct style style; /* of a pane, inside the screen's margins */
-	struct window *window;
 
 	struct report report; /* on view; `later` is NULL before the first snapshot */
 	struct timeline history;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "view/top/top.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "feed/window.h"
 #include "view/text/events.h"
 #include "view/top/state.h"
 
@@ -16,14 +16,12 @@ struct top *top_new(const struct top_setup *setup)
 
 	top->setup = *setup;
 	top->style = setup->style;
-	top->window = window_new(setup->options);
 	top->cursors[PANE_PROCS].sort = SORT_TRAFFIC;
 	return top;
 }
 
 static void forget(struct top *top)
 {
-	window_free(top->window);
 	report_free(&top->report);
 	report_free(&top->waiting);
 	timeline_clear(&top->history);
@@ -41,7 +39,6 @@ void top_free(struct top *top)
 void top_start_over(struct top *top)
 {
 	forget(top);
-	top->window = window_new(top->setup.options);
 	top->events_forgotten = 0;
 	top->paused = false;
 	top->message[0] = '\0';
@@ -63,24 +60,22 @@ static void keep_events(struct top *top, const struct snapshot *snapshot)
 	top->events_forgotten += surplus;
 }
 
-void top_feed(struct top *top, struct snapshot *snapshot, bool closes_window)
+void top_feed(struct top *top, struct snapshot *snapshot, const struct report *report)
 {
 	struct report *slot = top->paused ? &top->waiting : &top->report;
-	struct report report;
 
-	window_feed(top->window, snapshot);
 	keep_events(top, snapshot);
 	if (!top->message_until_ns)
 		top->message_until_ns = snapshot->monotonic_ns + MESSAGE_SECONDS * NS_PER_SECOND;
 	if (snapshot->monotonic_ns > top->message_until_ns)
 		top->message[0] = '\0';
-	if (closes_window && window_close(top->window, &report)) {
-		timeline_add(&top->history, &report);
+	if (report) {
+		timeline_add(&top->history, report);
 		report_free(slot);
-		*slot = report;
+		*slot = *report;
 	} else if (!top->report.later) {
 		/* The ports and their totals are worth showing before there are rates. */
-		report_build(&top->report, snapshot, snapshot, NULL, top->setup.options);
+		top->setup.build(&top->report, snapshot, snapshot, NULL, top->setup.options);
 		consumer_list_free(&top->report.consumers);
 		top->report.seconds = 1;
 	}
@@ -98,7 +93,7 @@ void top_rebuild(struct top *top)
 
 	if (!top_has_window(top))
 		return;
-	report_build(&report, old->earlier, old->later, NULL, top->setup.options);
+	top->setup.build(&report, old->earlier, old->later, NULL, top->setup.options);
 	vec_copy(&report.findings, &old->findings);
 	report_free(old);
 	*old = report;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "view/format.h"
+#include "model/format.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cli/options.h"
-
 #include <argp.h>
+#include <signal.h>
 #include <stdarg.h>
 
 #include "base/log.h"
@@ -76,6 +75,47 @@ static const struct argp_option table[] = {
 	{ 0 },
 };
 
+#define COMMAND_ROW(name, takes, summary) { #name, run_##name, takes, summary },
+static const struct command {
+	const char *name;
+	int (*run)(struct options *options);
+	unsigned int takes;
+	const char *summary;
+} commands[] = { COMMANDS(COMMAND_ROW) };
+
+static const struct {
+	int key;
+	unsigned int need;
+} needs[] = {
+	{ 'j', TAKES_JSON },
+	{ KEY_BITS, TAKES_BITS },
+	{ KEY_ASCII, TAKES_ASCII },
+	{ KEY_TITLE, TAKES_TITLE },
+	{ 'd', TAKES_PORTS },
+	{ 'x', TAKES_PORTS },
+	{ KEY_JOB, TAKES_JOBS },
+	{ 'p', TAKES_PIDS },
+	{ KEY_BY, TAKES_GROUPING },
+	{ KEY_QPS, TAKES_QPS },
+	{ KEY_SLOW, TAKES_SLOW },
+	{ KEY_RAILS, TAKES_FINDINGS },
+	{ KEY_EXPECT, TAKES_FINDINGS },
+	{ KEY_IGNORE, TAKES_FINDINGS },
+	{ KEY_FAIL_ON, TAKES_FAIL_ON },
+	{ KEY_EXACT, TAKES_NODE },
+	{ KEY_BUDGET, TAKES_NODE },
+	{ KEY_QP_RATE, TAKES_NODE },
+	{ KEY_NO_BPF, TAKES_NODE },
+	{ KEY_ATTACH, TAKES_NODE },
+	{ KEY_SYSFS, TAKES_NODE },
+};
+
+struct command_line {
+	struct options options;
+	const struct command *command;
+	bool given[ARRAY_SIZE(needs)];
+};
+
 static _Noreturn void __attribute__((format(printf, 1, 2))) refuse(const char *format, ...)
 {
 	char message[512];
@@ -144,18 +184,19 @@ static void parse_expectation(const char *text, struct finding_options *findings
 	findings->expected_gbps = (uint32_t)gbps;
 }
 
-static bool runs(const struct options *options, int (*run)(struct options *))
+static void parse_operand(struct command_line *line, const char *text, bool first)
 {
-	return options->subcommand && options->subcommand->run == run;
-}
+	struct options *options = &line->options;
 
-static void parse_operand(struct options *options, const char *text, bool first)
-{
-	if (first && subcommand_named(text)) {
-		options->subcommand = subcommand_named(text);
-	} else if (runs(options, run_fleet)) {
+	for (size_t i = 0; first && i < ARRAY_SIZE(commands); i++) {
+		if (text_equal(commands[i].name, text)) {
+			line->command = &commands[i];
+			return;
+		}
+	}
+	if (line->command->run == run_fleet) {
 		*vec_push(&options->files) = text;
-	} else if (runs(options, run_replay) && !options->recording.from) {
+	} else if (line->command->run == run_replay && !options->recording.from) {
 		options->recording.from = text;
 	} else if (first && !strchr("0123456789.", text[0])) {
 		refuse("'%s' is neither a view nor an interval", text);
@@ -242,15 +283,18 @@ static bool parse_probe_option(int key, const char *text, struct probe_options *
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-	struct options *options = state->input;
+	struct command_line *line = state->input;
+	struct options *options = &line->options;
 
+	for (size_t i = 0; i < ARRAY_SIZE(needs); i++)
+		line->given[i] |= needs[i].key == key;
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &options->recording;
 		state->child_inputs[1] = &options->serve;
 		return 0;
 	case ARGP_KEY_ARG:
-		parse_operand(options, text, state->arg_num == 0);
+		parse_operand(line, text, state->arg_num == 0);
 		return 0;
 	case 'h':
 		argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
@@ -287,7 +331,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	}
 }
 
-static char *list_subcommands(int key, const char *text, void *input)
+static char *list_commands(int key, const char *text, void *input)
 {
 	char help[2048] = "";
 
@@ -295,8 +339,8 @@ static char *list_subcommands(int key, const char *text, void *input)
 	if (key != ARGP_KEY_HELP_PRE_DOC)
 		return text ? must_strdup(text) : NULL;
 	TEXT_FORMAT(help, "%s\n", text);
-	for (const struct subcommand *subcommand = subcommands; subcommand->name; subcommand++)
-		TEXT_APPEND(help, "\n  %-9s %s", subcommand->name, subcommand->summary);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		TEXT_APPEND(help, "\n  %-9s %s", commands[i].name, commands[i].summary);
 	return must_strdup(help);
 }
 
@@ -306,23 +350,56 @@ static void print_version(FILE *out, struct argp_state *state)
 	fputs("ibtrace " IBTRACE_VERSION "\n", out);
 }
 
-static void check_combinations(const struct options *options)
+static void check_combinations(const struct options *options, const struct command *command)
 {
-	const char *name = options->subcommand->name;
+	const struct recording_options *own = &options->recording;
+	int (*const run)(struct options *) = command->run;
 
+	if (!own->from && (run == run_replay || run == run_export))
+		refuse("this needs a recording: `replay FILE`, or `export --from FILE`");
+	if (!own->from && (own->since.text || own->until.text || own->all_consumers))
+		refuse("--since, --until and --all-consumers need --from");
+	if ((own->limits.bytes || own->limits.age_ns) && run != run_record)
+		refuse("--max-size and --max-age belong to record");
+	if (own->force && run != run_record && run != run_export)
+		refuse("--force belongs to record and export");
+	if (own->speed > 0 && !(own->from && (run == run_replay || run == run_top)))
+		refuse("--speed belongs to replay");
 	if (options->probes.user_posts && options->probes.no_bpf)
 		refuse("--exact needs BPF, which --no-bpf leaves out");
 	if (options->probes.user_posts && options->recording.from)
 		refuse("--exact cannot apply to a recording; give it to record");
-	if (options->serve.first_given && !runs(options, run_serve))
-		refuse("--%s belongs to serve, not to %s", options->serve.first_given, name);
+	if (options->serve.first_given && run != run_serve)
+		refuse("--%s belongs to serve, not to %s", options->serve.first_given,
+		       command->name);
 	if (options->command && !options->command[0])
 		refuse("no command follows --");
-	if (options->command && (options->recording.from || runs(options, run_fleet)))
+	if (options->command && (options->recording.from || run == run_fleet))
 		refuse("'%s' cannot be run while reading files", options->command[0]);
 }
 
-void options_parse(struct options *options, int argc, char **argv)
+static void warn_of_ignored(const struct command_line *line)
+{
+	const struct options *options = &line->options;
+	const struct command *command = line->command;
+	const unsigned int of_node = TAKES_NODE | TAKES_SLOW;
+
+	for (size_t i = 0; i < ARRAY_SIZE(needs); i++) {
+		const struct argp_option *option = table;
+
+		while (option->key != needs[i].key)
+			option++;
+		if (line->given[i] && !(command->takes & needs[i].need))
+			log_line("%s ignores --%s", command->name, option->name);
+		else if (line->given[i] && options->recording.from && needs[i].need & of_node)
+			log_line("--%s does nothing to a recording", option->name);
+	}
+	if (!(command->takes & TAKES_FEED) &&
+	    (options->interval_ns || options->command || options->recording.from))
+		log_line("%s ignores INTERVAL, COMMAND and --from", command->name);
+}
+
+static void parse(struct command_line *line, int argc, char **argv)
 {
 	static char program[] = "ibtrace";
 	const struct argp_child children[] = { { &recording_argp, 0, "Recordings:", 5 },
@@ -337,8 +414,9 @@ void options_parse(struct options *options, int argc, char **argv)
 		       "wrong "
 		       "usage, 3 doctor or fleet found a warning or worse; with COMMAND, its own.",
 		.children = children,
-		.help_filter = list_subcommands,
+		.help_filter = list_commands,
 	};
+	struct options *options = &line->options;
 	int own = 1;
 
 	*options = (struct options){ .qp_rate = DEFAULT_QP_RATE,
@@ -351,13 +429,12 @@ void options_parse(struct options *options, int argc, char **argv)
 	argv[0] = program;
 	argp_err_exit_status = STATUS_USAGE;
 	argp_program_version_hook = print_version;
-	argp_parse(&parser, own, argv, 0, NULL, options);
-	if (!options->subcommand)
-		options->subcommand = &subcommands[0];
-	check_combinations(options);
+	argp_parse(&parser, own, argv, 0, NULL, line);
+	check_combinations(options, line->command);
+	warn_of_ignored(line);
 }
 
-void options_free(struct options *options)
+static void options_free(struct options *options)
 {
 	struct report_options *report = &options->report;
 
@@ -368,4 +445,19 @@ void options_free(struct options *options)
 	vec_free(&report->selection.jobs);
 	vec_free(&report->findings.rails);
 	vec_free(&report->findings.ignored);
+}
+
+int run_command_line(int argc, char **argv)
+{
+	struct command_line line = { .command = commands };
+
+	parse(&line, argc, argv);
+	/* A closed pipe and a file that is too large are then errors of the write. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+
+	const int status = line.command->run(&line.options);
+
+	options_free(&line.options);
+	return status;
 }
