@@ -151,17 +151,17 @@ static struct kernel_state shared;
 static unsigned int questions;
 
 /* A kernel whose probe reads a QP number of 0, and numbers its records by the real one. */
-static bool answer_without_qpn(void *context, const struct qp_key *key, struct qp_sample *reply)
+static void answer_without_qpn(void *context, struct qp_question *question)
 {
 	(void)context;
-	assert_int_not_equal(shared.asking_thread, 0);
+	assert_ptr_equal(question->thread, &shared.asking_thread);
 	questions++;
-	*reply = user_reply;
-	reply->key = *key;
+	question->reply = user_reply;
+	question->reply.key = question->key;
+	question->reply.time_ns = 1;
 	shared.answer = user_answer;
 	shared.answer.qp.qpn = 0;
-	shared.answer.qp.traffic.serial = key->qpn;
-	return true;
+	shared.answer.qp.traffic.serial = question->key.qpn;
 }
 
 static void with_a_wrong_qpn_each_qp_is_asked_about_once(void **state)

@@ -42,8 +42,11 @@ void roster_fold(struct roster *roster, const struct observation *observation, u
 		struct member *known = find_process(roster, identity->process.pid);
 
 		if (known &&
-		    known->consumer.identity.process.start_ticks == identity->process.start_ticks)
+		    known->consumer.identity.process.start_ticks == identity->process.start_ticks) {
+			if (identity->rank.known)
+				known->consumer.identity.rank = identity->rank;
 			continue;
+		}
 		if (known) {
 			known->exited_in = sequence;
 			unlist_process(roster, known);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,6 +14,22 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
+
+static atomic_bool hit_limit;
+
+int file_open(int directory, const char *path, int flags)
+{
+	const int descriptor = openat(directory, path, O_RDONLY | O_CLOEXEC | flags);
+
+	if (descriptor < 0 && (errno == EMFILE || errno == ENFILE))
+		hit_limit = true;
+	return descriptor;
+}
+
+bool file_limit_was_hit(void)
+{
+	return atomic_exchange(&hit_limit, false);
+}
 
 int file_reread_text(int descriptor, char *text, size_t size)
 {
@@ -32,7 +49,7 @@ int file_reread_text(int descriptor, char *text, size_t size)
 
 int file_read_text(int directory, const char *path, char *text, size_t size)
 {
-	const int descriptor = openat(directory, path, O_RDONLY | O_CLOEXEC);
+	const int descriptor = file_open(directory, path, 0);
 
 	text[0] = '\0';
 	if (descriptor < 0)
@@ -53,7 +70,7 @@ bool file_read_u64(int directory, const char *path, uint64_t *value)
 
 char *file_read_all(int directory, const char *path, size_t limit, size_t *length)
 {
-	const int descriptor = openat(directory, path, O_RDONLY | O_CLOEXEC);
+	const int descriptor = file_open(directory, path, 0);
 	size_t capacity = 0;
 	size_t used = 0;
 	char *text = NULL;
@@ -116,7 +133,7 @@ bool file_is_same(const char *path, const char *other_path)
 
 int directory_open(int directory, const char *path)
 {
-	return openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return file_open(directory, path, O_DIRECTORY);
 }
 
 DIR *directory_list(int directory, const char *path)

@@ -8,6 +8,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Read-only; -1 with errno set on failure. */
+int file_open(int directory, const char *path, int flags);
+/* Whether an open has failed for the limit on open files since the last call. */
+bool file_limit_was_hit(void);
+
 /* These give 0 or a negative errno, and the text without its trailing white space. */
 int file_read_text(int directory, const char *path, char *text, size_t size);
 int file_reread_text(int descriptor, char *text, size_t size);

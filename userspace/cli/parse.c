@@ -434,30 +434,14 @@ static void parse(struct command_line *line, int argc, char **argv)
 	warn_of_ignored(line);
 }
 
-static void options_free(struct options *options)
-{
-	struct report_options *report = &options->report;
-
-	vec_free(&options->files);
-	vec_free(&report->ports.only);
-	vec_free(&report->ports.except);
-	vec_free(&report->selection.processes);
-	vec_free(&report->selection.jobs);
-	vec_free(&report->findings.rails);
-	vec_free(&report->findings.ignored);
-}
-
 int run_command_line(int argc, char **argv)
 {
-	struct command_line line = { .command = commands };
+	/* It is never freed: a thread that is stuck may outlast the command. */
+	static struct command_line line = { .command = commands };
 
 	parse(&line, argc, argv);
 	/* A closed pipe and a file that is too large are then errors of the write. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-
-	const int status = line.command->run(&line.options);
-
-	options_free(&line.options);
-	return status;
+	return line.command->run(&line.options);
 }

@@ -4,34 +4,51 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/log.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "collect/host/evidence.h"
-#include "collect/host/no_device.h"
-#include "collect/os/namespaces.h"
 #include "collect/port/evidence.h"
 #include "collect/port/set.h"
 
 /* A port that has not answered by then shows as stale. */
-#define PATIENCE_NS (900 * NS_PER_MS)
+#define PATIENCE_NS            (900 * NS_PER_MS)
+#define FIRST_SCAN_PATIENCE_NS (10 * NS_PER_SECOND)
 
 struct collector {
 	struct collector_options options;
-	struct sysfs_root root;
-	sysfs_root_list other_roots;
-	struct owners *owners;
-	struct port_set ports;
+	bool live;
+	struct port_set *set;
+	/* From the set's last whole scan. */
+	watched_port_list ports;
+	int netlink_error;
+	bool lacks_descriptors;
+
 	struct kernel_evidence *kernel; /* these two are NULL for a copied tree */
 	struct user_evidence *user;
 	struct host_evidence *host;
 	uint64_t lost[LOSS_COUNT];
 };
 
-static void scan(struct collector *collector)
+/* False while the scan is stuck, and the set is not ours to look at. */
+static bool await_scan(struct collector *collector, uint64_t deadline_ns)
 {
-	if (collector->root.live)
-		namespaces_refresh(&collector->other_roots, monotonic_ns());
-	port_set_scan(&collector->ports, &collector->root, &collector->other_roots);
+	struct port_set *set = collector->set;
+
+	if (!job_await(&set->scan, deadline_ns))
+		return false;
+	for (size_t i = set->lacks_descriptors ? 0 : set->ports.count; i--;) {
+		if (!set->ports.items[i].seen) {
+			port_reader_free(set->ports.items[i].reader);
+			vec_remove(&set->ports, i);
+		}
+	}
+	vec_free(&collector->ports);
+	vec_copy(&collector->ports, &set->ports);
+	collector->netlink_error = set->netlink_error;
+	collector->lacks_descriptors = set->lacks_descriptors;
+	return true;
 }
 
 static bool is_among(const string_list *list, const char *text)
@@ -62,18 +79,22 @@ static bool patterns_match(struct port_set *ports)
 
 struct collector *collector_open(const struct collector_options *options)
 {
+	struct sysfs_root root;
+
+	if (!sysfs_root_open(&root, options->sysfs))
+		return NULL;
+
 	struct collector *collector = must_calloc(1, sizeof(*collector));
 
-	if (!sysfs_root_open(&collector->root, options->sysfs)) {
-		free(collector);
-		return NULL;
-	}
 	collector->options = *options;
-	collector->owners = owners_new();
-	collector->host = host_evidence_open(&collector->root, options->inspects_host);
-	port_set_init(&collector->ports, options->ports, options->qp_rate, collector->owners);
-	scan(collector);
-	if (patterns_match(&collector->ports))
+	collector->live = root.live;
+	collector->host = host_evidence_open(&root, options->inspects_host);
+	collector->set = port_set_new(&root, options->ports, options->qp_rate);
+	sysfs_root_close(&root);
+	job_submit(&collector->set->scan);
+	if (!await_scan(collector, monotonic_ns() + FIRST_SCAN_PATIENCE_NS))
+		log_line("the list of RDMA devices does not answer: a driver may be resetting");
+	else if (!collector_lacks_descriptors(collector) && patterns_match(collector->set))
 		return collector;
 	collector_close(collector);
 	return NULL;
@@ -85,52 +106,87 @@ void collector_close(struct collector *collector)
 		return;
 	if (collector->user)
 		user_evidence_close(collector->user);
-	if (collector->kernel)
-		kernel_evidence_close(collector->kernel);
+	kernel_evidence_close(collector->kernel);
 	host_evidence_close(collector->host);
-	port_set_free(&collector->ports);
-	owners_release(collector->owners);
-	namespaces_close(&collector->other_roots);
-	sysfs_root_close(&collector->root);
+	job_end(&collector->set->scan);
+	vec_free(&collector->ports);
 	free(collector);
+}
+
+static void explain_limit(char *why, size_t size)
+{
+	text_format(why, size,
+	            "the limit of %ld open files is too low for this node: raise it with "
+	            "`ulimit -n`, or choose fewer ports with -d",
+	            sysconf(_SC_OPEN_MAX));
+}
+
+bool collector_lacks_descriptors(const struct collector *collector)
+{
+	char why[256];
+
+	explain_limit(why, sizeof(why));
+	if (collector->lacks_descriptors)
+		log_line("%s", why);
+	return collector->lacks_descriptors;
 }
 
 bool collector_has_ports(struct collector *collector, char *why, size_t size)
 {
+	struct port_set *set = collector->set;
 	char names[256];
 
-	if (collector->ports.ports.count)
+	if (collector->ports.count)
 		return true;
-	port_set_name_devices(&collector->ports, names, sizeof(names));
-	if (collector->ports.devices.count)
+	text_copy(why, size, "the list of RDMA devices does not answer");
+	if (!job_await(&set->scan, 0))
+		return false;
+	port_set_name_devices(set, names, sizeof(names));
+	if (set->devices.count)
 		text_format(why, size, "no port is left to show (devices here: %s)", names);
 	else
-		host_explain_no_device(&collector->root, why, size);
+		text_copy(why, size, set->no_device);
 	return false;
 }
 
 void collector_attach(struct collector *collector)
 {
-	if (!collector->root.live)
+	if (!collector->live)
 		return;
 	collector->kernel = kernel_evidence_open(collector->options.probes);
 	collector->user = user_evidence_open(collector->options.probes,
 	                                     collector->options.selection, collector->kernel);
 }
 
+/* The ports are read while the scan runs, and then those that it has found anew. */
 static void read_ports(struct collector *collector, bool everything, uint64_t next_ns,
                        struct observation *observation)
 {
-	scan(collector);
+	const uint64_t deadline_ns = monotonic_ns() + PATIENCE_NS;
+	const bool scans = await_scan(collector, 0);
+	uint32_t requested = 0;
+
 	observation->monotonic_ns = monotonic_ns();
 	observation->wall_ns = wall_clock_ns();
-	vec_each(port, &collector->ports.ports)
-		port_reader_request(port->reader, everything, next_ns);
-	/* The last to be asked tends to answer last, so this thread seldom sleeps twice. */
-	for (size_t i = collector->ports.ports.count; i-- > 0;)
-		port_reader_await(collector->ports.ports.items[i].reader, observation->monotonic_ns,
-		                  observation->monotonic_ns + PATIENCE_NS);
-	vec_each(port, &collector->ports.ports) {
+	if (scans)
+		job_submit(&collector->set->scan);
+	for (int round = 0; round < 2; round++) {
+		const uint32_t before = requested;
+
+		vec_each(port, &collector->ports) {
+			if (port->serial > before)
+				port_reader_request(port->reader, everything, next_ns);
+			requested = (uint32_t)max_u64(requested, port->serial);
+		}
+		/* The last to be asked tends to answer last, so this thread seldom sleeps twice. */
+		for (size_t i = collector->ports.count; i--;) {
+			if (collector->ports.items[i].serial > before)
+				port_reader_await(collector->ports.items[i].reader, deadline_ns);
+		}
+		if (scans && !round)
+			await_scan(collector, deadline_ns);
+	}
+	vec_each(port, &collector->ports) {
 		port_reader_collect(port->reader, observation, collector->lost);
 
 		struct adapter *adapter =
@@ -143,16 +199,14 @@ static void read_ports(struct collector *collector, bool everything, uint64_t ne
 		observation->lost[cause].value = collector->lost[cause];
 }
 
-static bool ask_about_qp(void *context, const struct qp_key *key, struct qp_sample *sample)
+static void ask_about_qp(void *context, struct qp_question *question)
 {
-	const struct port_set *ports = context;
-
-	vec_each(port, &ports->ports) {
-		if (port->device_index.known && port->device_index.value == key->device_index &&
-		    port->number == key->port)
-			return port_reader_ask(port->reader, key->qpn, sample);
+	vec_each(port, &((struct collector *)context)->ports) {
+		if (port->device_index.known &&
+		    port->device_index.value == question->key.device_index &&
+		    port->number == question->key.port)
+			port_reader_ask(port->reader, question);
 	}
-	return false;
 }
 
 void collector_observe(struct collector *collector, bool everything, uint64_t next_ns,
@@ -167,18 +221,27 @@ void collector_observe(struct collector *collector, bool everything, uint64_t ne
 	if (!collector_has_ports(collector, why, sizeof(why)))
 		evidence_set(&observation->evidence[EVIDENCE_COUNTERS], EVIDENCE_OFF, "%s", why);
 	if (collector->kernel) {
-		const struct qp_query query = { ask_about_qp, &collector->ports };
+		const struct qp_query query = { ask_about_qp, collector };
 
-		judge_psn_evidence(observation, collector->ports.netlink_error);
+		judge_psn_evidence(observation, collector->netlink_error);
 		kernel_evidence_collect(collector->kernel, observation, &query);
 		user_evidence_collect(collector->user, observation);
-		owners_collect(collector->owners, observation);
+		owners_collect(observation, monotonic_ns() + PATIENCE_NS);
 	} else {
 		for (enum evidence_kind kind = EVIDENCE_KERNEL; kind < EVIDENCE_COUNT; kind++)
 			evidence_set(&observation->evidence[kind], EVIDENCE_OFF,
 			             "a copy of sysfs is read alone; run on the node itself");
 	}
-	host_evidence_collect(collector->host, &collector->other_roots, observation, everything);
+	host_evidence_collect(collector->host,
+	                      job_await(&collector->set->scan, 0) ? &collector->set->other_roots
+	                                                          : NULL,
+	                      observation, everything);
+	collector->lacks_descriptors |= file_limit_was_hit();
+	if (collector->lacks_descriptors) {
+		explain_limit(why, sizeof(why));
+		evidence_set(&observation->evidence[EVIDENCE_COUNTERS], EVIDENCE_PARTIAL, "%s",
+		             why);
+	}
 }
 
 void collector_start_timing(struct collector *collector)

@@ -23,6 +23,8 @@ void collector_close(struct collector *collector);
 
 /* False, with the reason in `why`, when there is no port to watch. */
 bool collector_has_ports(struct collector *collector, char *why, size_t size);
+/* True, after saying so, when the last sample ran out of descriptors. */
+bool collector_lacks_descriptors(const struct collector *collector);
 /* Loads the probes. */
 void collector_attach(struct collector *collector);
 /* `everything` reads even what is usually read in turns. `next_ns` is when it is called next. */

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -40,12 +41,10 @@ static bool number_from_environment(const char *name, uint64_t *value)
 /* A static binary cannot ask a directory service, but the caller's own shell has the answer. */
 static void copy_groups_of_ancestor(struct caller *caller)
 {
-	struct identity self;
+	uint64_t pid = (uint64_t)getppid();
 
-	if (!process_identify((uint32_t)getpid(), &self))
-		return;
-	for (size_t i = 0; i < MAX_ANCESTORS && self.ancestors[i].pid; i++) {
-		char *status = process_read(self.ancestors[i].pid, "status", NULL);
+	for (size_t i = 0; i < MAX_ANCESTORS && pid; i++) {
+		char *status = process_read((uint32_t)pid, "status", NULL);
 		const char *ids = status ? status_field(status, "Uid:") : NULL;
 		const char *list = status ? status_field(status, "Groups:") : NULL;
 		char *end = NULL;
@@ -59,6 +58,7 @@ static void copy_groups_of_ancestor(struct caller *caller)
 			free(status);
 			return;
 		}
+		pid = status ? parse_status_number(status, "PPid:").value : 0;
 		free(status);
 	}
 }
@@ -96,12 +96,13 @@ static bool become(const struct caller *caller)
 }
 
 /* Another thread may have held the log's lock at the fork, so this writes for itself. */
-static _Noreturn void fail_in_child(const char *what, const char *command, int status)
+static _Noreturn void fail_in_child(int gate, const char *what, const char *command, int status)
 {
 	char name[256];
 
 	dprintf(STDERR_FILENO, "ibtrace: %s %s: %s\n", what,
 	        text_printable(name, sizeof(name), command, false), strerror(errno));
+	send(gate, "", 1, MSG_NOSIGNAL);
 	_exit(status);
 }
 
@@ -115,14 +116,14 @@ static _Noreturn void run_child(char *const *command, int gate, const struct cal
 	signal(SIGXFSZ, SIG_DFL);
 	setrlimit(RLIMIT_NOFILE, open_files);
 	if (!become(caller))
-		fail_in_child("cannot become sudo's caller to run", command[0],
+		fail_in_child(gate, "cannot become sudo's caller to run", command[0],
 		              STATUS_FAILED_WITH_COMMAND);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
 		_exit(STATUS_FAILED_WITH_COMMAND);
 	execvp(command[0], command);
-	fail_in_child("cannot run", command[0],
+	fail_in_child(gate, "cannot run", command[0],
 	              errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_RUNNABLE);
 }
 
@@ -135,7 +136,8 @@ bool child_fork(struct child *child, char *const *command, const struct rlimit *
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	signal(SIGCHLD, SIG_DFL);
 
-	const pid_t pid = pipe2(gate, O_CLOEXEC) < 0 ? -1 : fork();
+	const pid_t pid =
+		socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) < 0 ? -1 : fork();
 
 	if (pid == 0) {
 		close(gate[1]);
@@ -152,21 +154,31 @@ bool child_fork(struct child *child, char *const *command, const struct rlimit *
 	return pid > 0;
 }
 
-void child_release(struct child *child)
+/* Its exec closes the gate without a word. */
+bool child_release(struct child *child)
 {
-	if (write(child->gate, "", 1) < 0)
-		log_detail("the command ended before it could run");
+	char failure;
+	const bool runs = send(child->gate, "", 1, MSG_NOSIGNAL) == 1 &&
+	                  TEMP_FAILURE_RETRY(read(child->gate, &failure, 1)) == 0;
+
 	descriptor_close(&child->gate);
+	return runs;
 }
 
-bool child_has_ended(const struct child *child)
+static int status_of(const siginfo_t *ended)
+{
+	return ended->si_status + (ended->si_code == CLD_EXITED ? 0 : STATUS_SIGNALLED);
+}
+
+bool child_has_ended(pid_t child, int *status)
 {
 	for (;;) {
 		siginfo_t ended = { 0 };
 
 		if (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) < 0 || !ended.si_pid)
 			return false;
-		if (ended.si_pid == child->pid)
+		*status = status_of(&ended);
+		if (ended.si_pid == child)
 			return true;
 		waitpid(ended.si_pid, NULL, 0);
 	}
@@ -174,11 +186,10 @@ bool child_has_ended(const struct child *child)
 
 int child_reap(struct child *child)
 {
-	int status = 0;
+	siginfo_t ended;
 
 	descriptor_close(&child->gate);
-	if (TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0)) < 0)
+	if (TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)child->pid, &ended, WEXITED)) < 0)
 		return STATUS_FAILED_WITH_COMMAND;
-	child->pid = 0;
-	return WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+	return status_of(&ended);
 }

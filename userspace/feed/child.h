@@ -14,8 +14,9 @@ struct child {
 
 /* It gets `open_files` as its limit. False after saying why. */
 bool child_fork(struct child *child, char *const *command, const struct rlimit *open_files);
-void child_release(struct child *child);
+/* False when it could not start, and has said why. */
+bool child_release(struct child *child);
 /* Leaves it a zombie, so that /proc still names it, but reaps its orphaned descendants. */
-bool child_has_ended(const struct child *child);
+bool child_has_ended(pid_t child, int *status);
 /* Waits for it, and gives its exit status as a shell would. One never released does not run. */
 int child_reap(struct child *child);

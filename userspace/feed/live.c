@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "account/accounting.h"
@@ -13,10 +11,12 @@
 #include "collect/os/process.h"
 #include "feed/child.h"
 #include "feed/mailbox.h"
+#include "feed/signals.h"
 #include "feed/timetable.h"
 
-/* A signal that comes this long after the first finds the view stuck, and ends the process. */
-#define GRACE_NS (2 * NS_PER_SECOND)
+/* How long the probes may take to come off, before the process's exit is left to do it. */
+#define CLOSING_NS       (10 * NS_PER_SECOND)
+#define HASTY_CLOSING_NS (300 * NS_PER_MS)
 /* Holding a key down must not flood the firmware. */
 #define SHORTEST_EARLY_NS (200 * NS_PER_MS)
 
@@ -32,10 +32,7 @@ struct live_feed {
 	struct accounting *accounting;
 	struct timetable timetable;
 	struct child child;
-	int signals;
 	uint64_t sampled_ns;
-	uint64_t signalled_ns;
-	bool ending;
 	bool ended;
 };
 
@@ -66,46 +63,14 @@ static void rehearse(struct live_feed *live)
 	observation_free(&observation);
 }
 
-static void die_of(int signal_number)
-{
-	sigset_t set;
-
-	sigemptyset(&set);
-	sigaddset(&set, signal_number);
-	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
-	raise(signal_number);
-}
-
-static void take_signal(struct live_feed *live, const struct signalfd_siginfo *signal)
-{
-	const int number = (int)signal->ssi_signo;
-
-	if (number == SIGCHLD) {
-		live->ending |= live->child.pid && child_has_ended(&live->child);
-	} else if (live->child.pid && !live->ending) {
-		/* The run lasts as long as COMMAND. A terminal's signal has reached it already. */
-		if (signal->ssi_code != SI_KERNEL)
-			kill(live->child.pid, number);
-	} else if (!live->signalled_ns) {
-		live->signalled_ns = monotonic_ns();
-		live->ending = true;
-	} else if (monotonic_ns() - live->signalled_ns > GRACE_NS) {
-		die_of(number);
-	}
-}
-
 static void wait_for_news(struct live_feed *live)
 {
-	struct pollfd sources[] = { { live->signals, POLLIN, 0 },
-		                    { live->mailbox.for_sampler, POLLIN, 0 } };
+	struct pollfd bell = { live->mailbox.for_sampler, POLLIN, 0 };
 	const struct timespec timeout =
 		timespec_from_ns(excess_u64(live->timetable.next_ns, monotonic_ns()));
-	const bool has_a_turn = !live->ended && !mailbox_is_full(&live->mailbox);
-	struct signalfd_siginfo signal;
+	const bool has_a_turn = !mailbox_is_full(&live->mailbox);
 
-	ppoll(sources, ARRAY_SIZE(sources), has_a_turn ? &timeout : NULL, NULL);
-	while (sources[0].revents && read(live->signals, &signal, sizeof(signal)) == sizeof(signal))
-		take_signal(live, &signal);
+	ppoll(&bell, 1, has_a_turn ? &timeout : NULL, NULL);
 }
 
 static void take_turn(struct live_feed *live, bool asked)
@@ -113,7 +78,7 @@ static void take_turn(struct live_feed *live, bool asked)
 	const uint64_t now_ns = monotonic_ns();
 	const bool early = asked && now_ns - live->sampled_ns > SHORTEST_EARLY_NS;
 
-	if (live->ending)
+	if (signals_want_end())
 		sample(live, (struct turn){ .closes_window = true, .last = true });
 	else if ((early || now_ns >= live->timetable.next_ns) && !mailbox_is_full(&live->mailbox))
 		sample(live, timetable_take(&live->timetable, now_ns, early));
@@ -123,13 +88,12 @@ static void *run_sampler(void *argument)
 {
 	struct live_feed *live = argument;
 
-	for (bool stop = false; !stop || (live->child.pid && !live->ending);) {
+	while (!live->ended) {
 		wait_for_news(live);
 
 		struct requests requests = mailbox_take_requests(&live->mailbox);
 
-		stop |= requests.stop;
-		live->ended |= stop;
+		live->ended = requests.stop;
 		if (requests.start_timing)
 			collector_start_timing(live->collector);
 		vec_each(toggle, &requests.toggles)
@@ -137,13 +101,9 @@ static void *run_sampler(void *argument)
 		vec_free(&requests.toggles);
 		if (!live->ended)
 			take_turn(live, requests.sample_now);
-		/* COMMAND may outlast the reports, and must not pay for probes that nobody reads.
-		 */
-		if (live->ended && live->child.pid && !live->ending && stop) {
-			collector_close(live->collector);
-			live->collector = NULL;
-		}
 	}
+	/* COMMAND may outlast the reports, and must not pay for probes that nobody reads. */
+	collector_close(live->collector);
 	return NULL;
 }
 
@@ -179,38 +139,21 @@ static int close_feed(struct feed *feed)
 {
 	struct live_feed *live = live_of(feed);
 
-	if (live->started) {
+	if (live->started)
 		mailbox_request(&live->mailbox, &(struct requests){ .stop = true });
-		pthread_join(live->thread, NULL);
-	}
-	collector_close(live->collector);
+	else
+		collector_close(live->collector);
 
 	const int status = live->child.pid ? child_reap(&live->child) : STATUS_DONE;
+	const struct timespec deadline = timespec_from_ns(
+		wall_clock_ns() + (signals_want_haste() ? HASTY_CLOSING_NS : CLOSING_NS));
 
+	if (live->started && pthread_timedjoin_np(live->thread, NULL, &deadline))
+		return status;
 	accounting_free(live->accounting);
 	mailbox_close(&live->mailbox);
-	descriptor_close(&live->signals);
 	free(live);
 	return status;
-}
-
-/* Every thread started later inherits the mask, so only the sampler sees these. */
-static int catch_signals(void)
-{
-	static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD };
-	sigset_t set;
-
-	sigemptyset(&set);
-	for (size_t i = 0; i < ARRAY_SIZE(caught); i++) {
-		struct sigaction inherited;
-
-		/* nohup has asked for that one to be ignored. */
-		sigaction(caught[i], NULL, &inherited);
-		if (caught[i] != SIGHUP || inherited.sa_handler != SIG_IGN)
-			sigaddset(&set, caught[i]);
-	}
-	pthread_sigmask(SIG_BLOCK, &set, NULL);
-	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
 /* Counter files are held open, and each probe is a descriptor too. */
@@ -270,13 +213,18 @@ static bool start(struct live_feed *live, const struct feed_options *options)
 {
 	struct selection *selection = &options->report->selection;
 
+	if (options->command && !child_fork(&live->child, options->command, &live->open_files))
+		return false;
+	if (!mailbox_open(&live->mailbox) ||
+	    !signals_start(live->child.pid, live->mailbox.for_sampler)) {
+		log_line("cannot set up sampling: %s", strerror(errno));
+		return false;
+	}
 	if (!pin_selected_processes(selection) || !open_collector(live, options))
 		return false;
 	/* Everything that COMMAND starts descends from us, even once its parent has exited. */
 	if (options->command)
 		process_id_of((uint32_t)getpid(), vec_push(&selection->processes));
-	if (options->command && !child_fork(&live->child, options->command, &live->open_files))
-		return false;
 	collector_attach(live->collector);
 	if (options->command)
 		collector_follow_command(live->collector, live->child.pid);
@@ -286,8 +234,9 @@ static bool start(struct live_feed *live, const struct feed_options *options)
 	timetable_start(&live->timetable, monotonic_ns());
 	sample(live, (struct turn){ 0 });
 	timetable_start(&live->timetable, live->sampled_ns);
-	if (options->command)
-		child_release(&live->child);
+	if (collector_lacks_descriptors(live->collector) ||
+	    (options->command && !child_release(&live->child)))
+		return false;
 
 	const int error = pthread_create(&live->thread, NULL, run_sampler, live);
 
@@ -302,20 +251,18 @@ struct feed *live_feed_open(const struct feed_options *options, int *status)
 	struct live_feed *live = must_calloc(1, sizeof(*live));
 
 	raise_file_limit(&live->open_files);
-	live->signals = catch_signals();
+	live->mailbox.for_view = live->mailbox.for_sampler = -1;
 	live->accounting = accounting_new(&(struct accounting_options){
 		.lists_qps = options->report->list_qps || options->plan.wants_qps,
 		.watches_every_port = !ports->only.count && !ports->except.count,
 	});
-	if (!mailbox_open(&live->mailbox) || live->signals < 0)
-		log_line("cannot set up sampling: %s", strerror(errno));
-	else
-		start(live, options);
+	start(live, options);
 	live->feed = (struct feed){ live->mailbox.for_view, next,         close_feed, sample_now,
 		                    start_timing,           toggle_probes };
 	if (live->started)
 		return &live->feed;
-	close_feed(&live->feed);
-	*status = options->command ? STATUS_FAILED_WITH_COMMAND : STATUS_FAILED;
+	*status = close_feed(&live->feed)
+	                  ?: options->command ? STATUS_FAILED_WITH_COMMAND
+	                                      : STATUS_FAILED;
 	return NULL;
 }

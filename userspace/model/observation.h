@@ -27,6 +27,13 @@ struct qp_sample {
 
 typedef VEC(struct qp_sample) qp_sample_list;
 
+/* One source asks another about a QP. */
+struct qp_question {
+	struct qp_key key;
+	volatile uint32_t *thread; /* is told which thread makes the query, before it does */
+	struct qp_sample reply;    /* its time stays 0 when there is none */
+};
+
 struct traffic_reading {
 	struct counter_reading bytes;
 	struct counter_reading packets;

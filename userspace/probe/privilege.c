@@ -17,10 +17,10 @@
 
 /*
  * Capabilities belong to a thread, so each is sent a signal that makes it drop its own. libpsx
- * does the same but waits for every answer, and a port's reader can be stuck in firmware for
+ * does the same but waits for every answer, and a job can be stuck in firmware for
  * minutes. Such a thread takes the signal before it runs any more of our code.
  */
-#define DROP_SIGNAL SIGURG
+#define DROP_SIGNAL SIGRTMAX
 #define PATIENCE_NS (500 * NS_PER_MS)
 #define BIT(number) (UINT64_C(1) << (number))
 

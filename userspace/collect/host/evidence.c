@@ -3,7 +3,9 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/job.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "collect/host/gid_uses.h"
@@ -13,11 +15,17 @@
 #include "collect/host/processes.h"
 #include "collect/host/system.h"
 #include "collect/os/namespaces.h"
+#include "model/finding.h"
 
 #define HARDWARE_PERIOD_NS (60 * NS_PER_SECOND)
 #define PORTS_PERIOD_NS    (15 * NS_PER_SECOND)
 /* ethtool holds the kernel's network lock while the driver asks its firmware. */
 #define PAUSES_PERIOD_NS (5 * NS_PER_SECOND)
+
+/* A run's first and last samples wait this long for the host, and after it a read is called stuck.
+ */
+#define PATIENCE_NS       (3 * NS_PER_SECOND)
+#define BRIEF_PATIENCE_NS (500 * NS_PER_MS)
 
 /* What tells that a port must be read anew before its time. */
 struct port_mark {
@@ -27,8 +35,20 @@ struct port_mark {
 	char netdev[INTERFACE_NAME_SIZE];
 };
 
+/* All but `latest` is the job's until that is done. */
 struct host_evidence {
-	const struct sysfs_root *root;
+	struct job job;
+	struct {
+		struct host_facts *facts; /* as last published */
+		struct host_facts *uses;  /* only its gid_uses, which take no reading */
+		uint64_t submitted_ns;
+	} latest;
+
+	struct sysfs_root root;
+	sysfs_root_list other_roots;
+	struct observation observation; /* its time and its ports, without their QPs */
+	device_user_list users;
+	bool last;
 	bool thorough;
 	struct host_facts *draft; /* its processes and gaps are gathered anew for each sample */
 	struct host_facts *published;
@@ -39,50 +59,19 @@ struct host_evidence {
 	uint64_t next_hardware_ns;
 	uint64_t next_ports_ns;
 	uint64_t next_pauses_ns;
+	uint64_t next_ns; /* the earliest of all */
 };
-
-struct sample {
-	const sysfs_root_list *other_roots;
-	const struct observation *observation;
-};
-
-struct host_evidence *host_evidence_open(const struct sysfs_root *root, bool thorough)
-{
-	struct host_evidence *host = must_calloc(1, sizeof(*host));
-
-	host->root = root;
-	host->thorough = thorough;
-	host->draft = host_facts_new();
-	if (root->live)
-		host->processes = process_watch_new(root->sys, thorough);
-	return host;
-}
-
-void host_evidence_close(struct host_evidence *host)
-{
-	if (!host)
-		return;
-	if (host->processes)
-		process_watch_free(host->processes);
-	host_facts_release(host->draft);
-	host_facts_release(host->published);
-	vec_free(&host->marks);
-	vec_free(&host->hardware_gaps);
-	vec_free(&host->pause_gaps);
-	free(host);
-}
 
 static const struct sysfs_root *root_of(const struct host_evidence *host,
-                                        const struct sample *sample,
                                         const struct port_reading *port)
 {
-	if (!sample->other_roots || !port->adapter.pod[0])
-		return host->root;
-	vec_each(root, sample->other_roots) {
+	if (!port->adapter.pod[0])
+		return &host->root;
+	vec_each(root, &host->other_roots) {
 		if (text_equal(root->pod, port->adapter.pod))
 			return root;
 	}
-	return host->root;
+	return &host->root;
 }
 
 static bool has_same_ports(const struct host_evidence *host, const struct observation *observation)
@@ -128,9 +117,9 @@ static void list_ports(struct host_evidence *host, const struct observation *obs
 	}
 }
 
-static void read_hardware(struct host_evidence *host, const struct sample *sample)
+static void read_hardware(struct host_evidence *host)
 {
-	const struct observation *observation = sample->observation;
+	const struct observation *observation = &host->observation;
 	struct host_facts *draft = host->draft;
 
 	list_ports(host, observation);
@@ -139,39 +128,39 @@ static void read_hardware(struct host_evidence *host, const struct sample *sampl
 	for (size_t i = 0; i < observation->ports.count; i++) {
 		const struct port_reading *port = &observation->ports.items[i];
 		struct host_port *entry = &draft->ports.items[i];
-		int device = host_device_open(root_of(host, sample, port), port);
+		int device = host_device_open(root_of(host, port), port);
 
 		pci_add_adapter(draft, device, entry->pci_address);
 		FILE_READ_TEXT(device, "sys_image_guid", entry->system_guid);
 		descriptor_close(&device);
 	}
 
-	const struct pci_scan scan = pci_scan_bus(draft, host->root);
-	const bool sees_pods = sample->other_roots && sample->other_roots->count;
+	const struct pci_scan scan = pci_scan_bus(draft, &host->root);
+	const bool sees_pods = host->other_roots.count;
 
-	if (!sees_pods && (scan.hidden[0] || (host->root->live && !namespaces_can_enter() &&
-	                                      sysfs_is_exclusive_mode(host->root->sys))))
+	if (!sees_pods && (scan.hidden[0] || (host->root.live && !namespaces_can_enter() &&
+	                                      sysfs_is_exclusive_mode(host->root.sys))))
 		host_gap_add(&host->hardware_gaps, "stack-incomplete",
 		             "devices in other network namespaces are not shown: that takes "
 		             "CAP_SYS_ADMIN and the host's processes (root; for serve, "
 		             "--keep-capabilities)");
-	pci_finish(draft, host->root, &host->hardware_gaps);
-	system_read(draft, host->root, observation, &host->hardware_gaps);
+	pci_finish(draft, &host->root, &host->hardware_gaps);
+	system_read(draft, &host->root, observation, &host->hardware_gaps);
 	draft->system.no_device[0] = '\0';
 	if (!observation->ports.count)
-		host_explain_no_device(host->root, draft->system.no_device,
+		host_explain_no_device(&host->root, draft->system.no_device,
 		                       sizeof(draft->system.no_device));
 }
 
-static void read_ports(struct host_evidence *host, const struct sample *sample)
+static void read_ports(struct host_evidence *host)
 {
-	const struct observation *observation = sample->observation;
+	const struct observation *observation = &host->observation;
 
 	host->draft->gids.count = 0;
 	host->marks.count = 0;
 	for (size_t i = 0; i < observation->ports.count; i++) {
 		const struct port_reading *port = &observation->ports.items[i];
-		const struct sysfs_root *root = root_of(host, sample, port);
+		const struct sysfs_root *root = root_of(host, port);
 		struct host_port *entry = &host->draft->ports.items[i];
 		struct port_mark *mark = vec_push(&host->marks);
 		int device = host_device_open(root, port);
@@ -187,9 +176,9 @@ static void read_ports(struct host_evidence *host, const struct sample *sample)
 	}
 }
 
-static void read_pauses(struct host_evidence *host, const struct sample *sample)
+static void read_pauses(struct host_evidence *host)
 {
-	const struct observation *observation = sample->observation;
+	const struct observation *observation = &host->observation;
 
 	host->pause_gaps.count = 0;
 	for (size_t i = 0; i < observation->ports.count; i++) {
@@ -202,8 +191,7 @@ static void read_pauses(struct host_evidence *host, const struct sample *sample)
 		    port->stale || !port->link.netdev[0] || port->adapter.physical_function[0])
 			continue;
 
-		const int result =
-			pauses_read(&reading, root_of(host, sample, port), port->link.netdev);
+		const int result = pauses_read(&reading, root_of(host, port), port->link.netdev);
 
 		if (result) {
 			host_gap_add(
@@ -227,15 +215,15 @@ static void add_gaps(struct host_facts *facts, const host_gap_list *gaps)
 static void add_standing_gaps(struct host_evidence *host, const struct observation *observation)
 {
 	static const char copied[] = "a copied tree has no processes, libraries or devices";
-	const char *reason = host->root->live ? "only doctor and record look for this" : copied;
+	const char *reason = host->root.live ? "only doctor and record look for this" : copied;
 	host_gap_list *gaps = &host->draft->gaps;
 	bool has_roce = false;
 
-	if (host->thorough && host->root->live)
+	if (host->thorough && host->root.live)
 		return;
 	vec_each(port, &observation->ports)
 		has_roce |= port_is_roce(&port->adapter, &port->link);
-	if (!host->root->live) {
+	if (!host->root.live) {
 		host_gap_add(gaps, "stack-incomplete", "%s", copied);
 		host_gap_add(gaps, "memlock-low", "%s", copied);
 		host_gap_add(gaps, "numa-remote", "%s", copied);
@@ -247,7 +235,7 @@ static void add_standing_gaps(struct host_evidence *host, const struct observati
 		host_gap_add(gaps, "pause-frames", "%s", reason);
 }
 
-static void publish(struct host_evidence *host, struct observation *observation)
+static void publish(struct host_evidence *host, const struct observation *observation)
 {
 	struct host_facts *draft = host->draft;
 
@@ -262,31 +250,158 @@ static void publish(struct host_evidence *host, struct observation *observation)
 		host_facts_release(host->published);
 		host->published = host_facts_copy(draft);
 	}
-	observation->host = host_facts_retain(host->published);
+}
+
+static uint64_t run(struct job *job)
+{
+	struct host_evidence *host = (struct host_evidence *)job;
+	const struct observation *observation = &host->observation;
+	const uint64_t now_ns = observation->monotonic_ns;
+
+	if (now_ns >= host->next_hardware_ns || !has_same_ports(host, observation)) {
+		read_hardware(host);
+		host->next_hardware_ns = now_ns + HARDWARE_PERIOD_NS;
+		host->next_ports_ns = 0;
+	}
+	if (now_ns >= host->next_ports_ns || (host->last && host->thorough) ||
+	    !has_same_links(host, observation) || !gid_uses_are_in_tables(host->draft)) {
+		read_ports(host);
+		host->next_ports_ns = now_ns + PORTS_PERIOD_NS;
+	}
+	if (host->thorough && host->root.live && (now_ns >= host->next_pauses_ns || host->last)) {
+		read_pauses(host);
+		host->next_pauses_ns = now_ns + PAUSES_PERIOD_NS;
+	}
+	host->next_ns = min_u64(host->next_hardware_ns, host->next_ports_ns);
+	if (host->processes)
+		host->next_ns =
+			min_u64(host->next_ns, process_watch_update(host->processes, observation,
+		                                                    &host->users, host->last));
+	publish(host, observation);
+	/* They would keep a deleted pod's namespace alive. */
+	namespaces_close(&host->other_roots);
+	return 0;
+}
+
+static void discard(struct job *job)
+{
+	struct host_evidence *host = (struct host_evidence *)job;
+
+	if (host->processes)
+		process_watch_free(host->processes);
+	host_facts_release(host->draft);
+	host_facts_release(host->published);
+	host_facts_release(host->latest.facts);
+	host_facts_release(host->latest.uses);
+	observation_free(&host->observation);
+	sysfs_root_close(&host->root);
+	vec_free(&host->users);
+	vec_free(&host->marks);
+	vec_free(&host->hardware_gaps);
+	vec_free(&host->pause_gaps);
+	free(host);
+}
+
+struct host_evidence *host_evidence_open(const struct sysfs_root *root, bool thorough)
+{
+	struct host_evidence *host = must_calloc(1, sizeof(*host));
+
+	host->job = (struct job){ .run = run, .discard = discard };
+	sysfs_root_copy(&host->root, root);
+	host->thorough = thorough;
+	host->draft = host_facts_new();
+	host->latest.uses = host_facts_new();
+	if (root->live)
+		host->processes = process_watch_new(host->root.sys, thorough);
+	return host;
+}
+
+void host_evidence_close(struct host_evidence *host)
+{
+	job_end(&host->job);
+}
+
+static void add_user(device_user_list *users, uint32_t pid, bool has_qps)
+{
+	if (pid && (!users->count || users->items[users->count - 1].pid != pid))
+		*vec_push(users) = (struct device_user){ pid, has_qps };
+}
+
+#define SAME_ITEMS(a, b)                                                                           \
+	((a)->count == (b)->count &&                                                               \
+	 (!(a)->count || !memcmp((a)->items, (b)->items, (a)->count * sizeof(*(a)->items))))
+
+/* Most samples bring the job nothing new, and then wake no thread. */
+static void submit_if_due(struct host_evidence *host, const sysfs_root_list *other_roots,
+                          const struct observation *observation, bool last)
+{
+	device_user_list users = { 0 };
+
+	vec_each(port, &observation->ports) {
+		vec_each(qp, &port->qps)
+			add_user(&users, qp->gone ? 0 : qp->tgid, true);
+	}
+	vec_each(qp, &observation->traced)
+		add_user(&users, qp->destroyed ? 0 : qp->tgid, true);
+	vec_each(holder, &observation->holders)
+		add_user(&users, holder->pid, false);
+
+	const bool due = last || observation->monotonic_ns >= host->next_ns ||
+	                 !has_same_ports(host, observation) || !has_same_links(host, observation) ||
+	                 !SAME_ITEMS(&users, &host->users) ||
+	                 !SAME_ITEMS(&host->latest.uses->gid_uses, &host->draft->gid_uses);
+
+	vec_free(&host->users);
+	host->users = users;
+	if (!due)
+		return;
+	vec_free(&host->draft->gid_uses);
+	vec_copy(&host->draft->gid_uses, &host->latest.uses->gid_uses);
+	vec_free(&host->observation.ports);
+	vec_copy(&host->observation.ports, &observation->ports);
+	vec_each(port, &host->observation.ports)
+		port->qps = (qp_sample_list){ 0 };
+	for (size_t i = 0; other_roots && i < other_roots->count; i++)
+		sysfs_root_copy(vec_push(&host->other_roots), &other_roots->items[i]);
+	host->observation.monotonic_ns = observation->monotonic_ns;
+	host->last = last;
+	host->latest.submitted_ns = monotonic_ns();
+	job_submit(&host->job);
+}
+
+static struct host_facts *facts_while_stuck(const struct host_facts *known)
+{
+	struct host_facts *facts = known ? host_facts_copy(known) : host_facts_new();
+
+	for (const struct finding_kind *kind = finding_kinds; kind->id; kind++) {
+		if (kind->scope == SCOPE_HOST)
+			host_gap_add(&facts->gaps, kind->id,
+			             "a read of this host's files is stuck");
+	}
+	return facts;
+}
+
+static bool await_facts(struct host_evidence *host, uint64_t patience_ns)
+{
+	if (!job_await(&host->job, host->latest.submitted_ns + patience_ns))
+		return false;
+	host_facts_release(host->latest.facts);
+	host->latest.facts = host_facts_retain(host->published);
+	return true;
 }
 
 void host_evidence_collect(struct host_evidence *host, const sysfs_root_list *other_roots,
                            struct observation *observation, bool last)
 {
-	const struct sample sample = { other_roots, observation };
-	const uint64_t now_ns = observation->monotonic_ns;
+	const uint64_t patience_ns = last || !host->latest.facts ? PATIENCE_NS : BRIEF_PATIENCE_NS;
+	bool done = await_facts(host, patience_ns);
 
-	if (now_ns >= host->next_hardware_ns || !has_same_ports(host, observation)) {
-		read_hardware(host, &sample);
-		host->next_hardware_ns = now_ns + HARDWARE_PERIOD_NS;
-		host->next_ports_ns = 0;
+	gid_uses_update(host->latest.uses, observation);
+	if (done) {
+		submit_if_due(host, other_roots, observation, last);
+		done = await_facts(host, patience_ns);
 	}
-	gid_uses_update(host->draft, observation);
-	if (now_ns >= host->next_ports_ns || (last && host->thorough) ||
-	    !has_same_links(host, observation) || !gid_uses_are_in_tables(host->draft)) {
-		read_ports(host, &sample);
-		host->next_ports_ns = now_ns + PORTS_PERIOD_NS;
-	}
-	if (host->thorough && host->root->live && (now_ns >= host->next_pauses_ns || last)) {
-		read_pauses(host, &sample);
-		host->next_pauses_ns = now_ns + PAUSES_PERIOD_NS;
-	}
-	if (host->processes)
-		process_watch_update(host->processes, observation, last);
-	publish(host, observation);
+	observation->host = done || monotonic_ns() < host->latest.submitted_ns + PATIENCE_NS
+	                            ? host_facts_retain(host->latest.facts)
+	                            : facts_while_stuck(host->latest.facts);
 }

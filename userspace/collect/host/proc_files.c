@@ -9,27 +9,19 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "collect/os/process.h"
 
 enum {
-	LARGEST_ENVIRONMENT = 1 << 20,
-	LARGEST_PROC_FILE = 1 << 16,
 	/* ACPI gives 10 within a node, 11 or 12 within a socket, and 20 or more across sockets. */
 	FAR_NUMA_DISTANCE = 20,
 };
-
-static char *read_proc_file(uint32_t pid, const char *name, size_t limit, size_t *length)
-{
-	char path[48];
-
-	TEXT_FORMAT(path, "/proc/%u/%s", pid, name);
-	return file_read_all(AT_FDCWD, path, limit, length);
-}
 
 struct environment environment_of(uint32_t pid)
 {
 	struct environment environment = { 0 };
 
-	environment.text = read_proc_file(pid, "environ", LARGEST_ENVIRONMENT, &environment.length);
+	environment.text =
+		process_read_memory(pid, "environ", &environment.length, PROCESS_PATIENCE_NS);
 	return environment;
 }
 
@@ -128,7 +120,7 @@ static const char *after(const char *text, const char *label)
 /* The kernel asks for the capability in the first user namespace, whose map is the identity. */
 static bool is_in_first_user_namespace(uint32_t pid)
 {
-	char *map = read_proc_file(pid, "uid_map", LARGEST_PROC_FILE, NULL);
+	char *map = process_read(pid, "uid_map", NULL);
 	const bool is_first = !map || strstr(map, " 4294967295");
 
 	free(map);
@@ -137,8 +129,8 @@ static bool is_in_first_user_namespace(uint32_t pid)
 
 bool process_read_memlock(struct host_process *process)
 {
-	char *limits = read_proc_file(process->pid, "limits", LARGEST_PROC_FILE, NULL);
-	char *status = read_proc_file(process->pid, "status", LARGEST_PROC_FILE, NULL);
+	char *limits = process_read(process->pid, "limits", NULL);
+	char *status = process_read(process->pid, "status", NULL);
 	const char *limit = after(limits, "\nMax locked memory");
 	const char *capabilities = after(status, "\nCapEff:");
 	const bool known = limit && capabilities;

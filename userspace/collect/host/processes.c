@@ -158,24 +158,6 @@ static void note_user(struct process_watch *watch, uint32_t pid, bool has_qps)
 	}
 }
 
-static void note_users(struct process_watch *watch, const struct observation *observation)
-{
-	uint32_t previous = 0;
-
-	vec_each(port, &observation->ports) {
-		vec_each(qp, &port->qps) {
-			if (!qp->gone && qp->tgid != previous)
-				note_user(watch, previous = qp->tgid, true);
-		}
-	}
-	vec_each(qp, &observation->traced) {
-		if (!qp->destroyed && qp->tgid != previous)
-			note_user(watch, previous = qp->tgid, true);
-	}
-	vec_each(holder, &observation->holders)
-		note_user(watch, holder->pid, false);
-}
-
 static void note_ends(struct process_watch *watch, uint64_t now_ns)
 {
 	size_t ended = 0;
@@ -213,11 +195,10 @@ static int by_pid(const void *left, const void *right)
 /* A kernel thread has no command line; that file is open to all. */
 static bool is_user_process(uint32_t pid)
 {
-	char path[48];
-	char start[8];
+	size_t length = 0;
 
-	TEXT_FORMAT(path, "/proc/%u/cmdline", pid);
-	return FILE_READ_TEXT(AT_FDCWD, path, start) == 0 && start[0];
+	free(process_read_memory(pid, "cmdline", &length, PROCESS_PATIENCE_NS));
+	return length > 0;
 }
 
 static bool is_rank(struct stranger *stranger)
@@ -295,6 +276,8 @@ static void read_own_stack(struct followed *process, const struct observation *o
 	struct environment environment = environment_of(process->facts.pid);
 	char path[48];
 
+	if (!environment.text && errno == ETIMEDOUT)
+		return;
 	TEXT_FORMAT(path, "/proc/%u", process->facts.pid);
 	user_stack_read(&process->facts.stack, path,
 	                environment_get(&environment, "LD_LIBRARY_PATH"), observation);
@@ -379,17 +362,17 @@ static void measure_ranks(struct process_watch *watch, const struct observation 
 	tcp_tables_free(&tables);
 }
 
-void process_watch_update(struct process_watch *watch, const struct observation *observation,
-                          bool last)
+uint64_t process_watch_update(struct process_watch *watch, const struct observation *observation,
+                              const device_user_list *users, bool last)
 {
 	const uint64_t now_ns = observation->monotonic_ns;
 
 	if (!watch->start_ns)
 		watch->start_ns = now_ns;
-	if (now_ns < watch->next_ns && !last) {
-		note_users(watch, observation);
-		return;
-	}
+	vec_each(user, users)
+		note_user(watch, user->pid, user->has_qps);
+	if (now_ns < watch->next_ns && !last)
+		return watch->next_ns;
 	watch->next_ns = now_ns + (watch->finds_ranks && now_ns - watch->start_ns < BRISK_SPAN_NS
 	                                   ? FIRST_PERIOD_NS
 	                                   : LATER_PERIOD_NS);
@@ -399,11 +382,11 @@ void process_watch_update(struct process_watch *watch, const struct observation 
 		if (process->facts.uses_rdma && !process->facts.ended_ns)
 			read_limits(watch, process);
 	}
-	note_users(watch, observation);
 	if (watch->finds_ranks && observation->ports.count) {
 		find_ranks(watch);
 		measure_ranks(watch, observation);
 	}
+	return watch->next_ns;
 }
 
 void process_watch_publish(const struct process_watch *watch, struct host_facts *facts)

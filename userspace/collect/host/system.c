@@ -20,23 +20,6 @@ int sysfs_base(const struct sysfs_root *root)
 	return root->sys >= 0 ? root->sys : AT_FDCWD;
 }
 
-bool directory_has_entries(int directory, const char *path)
-{
-	DIR *listing = directory_list(directory, path);
-	const bool any = directory_next(listing) != NULL;
-
-	directory_close(listing);
-	return any;
-}
-
-bool sysfs_is_exclusive_mode(int sys)
-{
-	char shared[8];
-
-	FILE_READ_TEXT(sys, "module/ib_core/parameters/netns_mode", shared);
-	return text_equal(shared, "N");
-}
-
 enum answer module_is_loaded(int sys, const char *name)
 {
 	char path[64];

@@ -9,8 +9,6 @@
 
 /* The descriptor that the root's class path starts from. */
 int sysfs_base(const struct sysfs_root *root);
-bool directory_has_entries(int directory, const char *path);
-bool sysfs_is_exclusive_mode(int sys);
 /* Unknown for a copy without its modules. */
 enum answer module_is_loaded(int sys, const char *name);
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "collect/kernel/asking.h"
 
-#include <unistd.h>
-
 #include <uthash.h>
 
 enum {
@@ -67,25 +65,22 @@ static void learn(struct asking *asking, uint64_t serial, const struct qp_sample
 static bool ask(struct session *session, const struct port_reading *port, const struct qp_key *key)
 {
 	volatile struct kernel_state *state = session->state;
-	struct qp_sample reply = { 0 };
+	struct qp_question question = { .key = *key, .thread = &state->asking_thread };
 
 	if (session->refusals >= REFUSALS_PER_SAMPLE)
 		return false;
 	state->answer.qp.traffic.serial = 0;
-	state->asking_thread = (uint32_t)gettid();
-
-	const bool replied = session->query->ask(session->query->context, key, &reply);
-
+	session->query->ask(session->query->context, &question);
 	state->asking_thread = 0;
 
 	const struct query_answer answer = state->answer;
 
-	if (!replied || reply.gone || !answer.qp.traffic.serial) {
+	if (!question.reply.time_ns || question.reply.gone || !answer.qp.traffic.serial) {
 		session->refusals++;
 		return false;
 	}
-	verdicts_judge(&session->asking->verdicts, &answer, &reply, port);
-	learn(session->asking, answer.qp.traffic.serial, &reply);
+	verdicts_judge(&session->asking->verdicts, &answer, &question.reply, port);
+	learn(session->asking, answer.qp.traffic.serial, &question.reply);
 	return true;
 }
 

@@ -6,9 +6,9 @@
 
 #include "collect/kernel/record.h"
 
-/* Asks netlink about one QP within --qp-rate. False when it is gone or the rate is used up. */
+/* Asks netlink about one QP within --qp-rate. */
 struct qp_query {
-	bool (*ask)(void *context, const struct qp_key *key, struct qp_sample *sample);
+	void (*ask)(void *context, struct qp_question *question);
 	void *context;
 };
 

@@ -14,7 +14,6 @@
 #include "base/file.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "collect/host/system.h"
 #include "collect/os/process.h"
 
 #define SCAN_PERIOD_NS (5 * NS_PER_SECOND)
@@ -92,12 +91,6 @@ static uint64_t inode_at(const char *path)
 	return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
-static void root_close(struct sysfs_root *root)
-{
-	descriptor_close(&root->sys);
-	descriptor_close(&root->network_namespace);
-}
-
 struct scan {
 	sysfs_root_list *roots;
 	VEC(uint64_t) seen;
@@ -135,7 +128,7 @@ static void try_namespace(sysfs_root_list *roots, const char *path, uint64_t ino
 		root.sys = open_inside((struct visit){ .network_namespace = root.network_namespace,
 		                                       .open = open_sysfs });
 	if (root.sys < 0 || !directory_has_entries(root.sys, CLASS_PATH)) {
-		root_close(&root);
+		sysfs_root_close(&root);
 		return;
 	}
 	TEXT_COPY(root.namespace_path, path);
@@ -218,7 +211,7 @@ static bool drop_ended(sysfs_root_list *roots)
 
 		if (is_alive(root) && directory_has_entries(root->sys, CLASS_PATH))
 			continue;
-		root_close(root);
+		sysfs_root_close(root);
 		vec_remove(roots, i);
 	}
 	return roots->count != before;
@@ -269,6 +262,6 @@ void namespaces_refresh(sysfs_root_list *roots, uint64_t now_ns)
 void namespaces_close(sysfs_root_list *roots)
 {
 	vec_each(root, roots)
-		root_close(root);
+		sysfs_root_close(root);
 	vec_free(roots);
 }

@@ -2,129 +2,126 @@
 #include "collect/os/owners.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
+#include "base/job.h"
 #include "base/numbers.h"
 #include "collect/os/process.h"
 
-struct owners {
-	atomic_uint references;
-	pthread_mutex_t lock;
-	VEC(struct process_id) known; /* by pid */
-	VEC(struct identity) fresh;
-	uint64_t newest_qp_serial;
+struct owner {
+	struct process_id id;
+	bool lacks_rank; /* its memory has yet to answer */
 };
 
-struct owners *owners_new(void)
-{
-	struct owners *owners = must_calloc(1, sizeof(*owners));
-
-	atomic_init(&owners->references, 1);
-	pthread_mutex_init(&owners->lock, NULL);
-	return owners;
-}
-
-struct owners *owners_retain(struct owners *owners)
-{
-	atomic_fetch_add(&owners->references, 1);
-	return owners;
-}
-
-void owners_release(struct owners *owners)
-{
-	if (atomic_fetch_sub(&owners->references, 1) != 1)
-		return;
-	pthread_mutex_destroy(&owners->lock);
-	vec_free(&owners->known);
-	vec_free(&owners->fresh);
-	free(owners);
-}
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static VEC(struct owner) known; /* by pid */
+static VEC(struct identity) fresh;
+static VEC(uint32_t) wanted; /* the job's */
 
 static int compare_pid(const void *a, const void *b)
 {
-	return compare_u64(((const struct process_id *)a)->pid,
-	                   ((const struct process_id *)b)->pid);
+	return compare_u64(((const struct owner *)a)->id.pid, ((const struct owner *)b)->id.pid);
 }
 
-static bool is_known(struct owners *owners, struct process_id id)
+static struct owner *find(uint32_t pid)
 {
-	pthread_mutex_lock(&owners->lock);
-
-	const struct process_id *same = vec_search(&owners->known, &id, compare_pid);
-	const bool known = same && same->start_ticks == id.start_ticks;
-
-	pthread_mutex_unlock(&owners->lock);
-	return known;
+	return vec_search(&known, &(struct owner){ .id.pid = pid }, compare_pid);
 }
 
 /* A reused pid takes the place of the process that had it. */
-static void remember(struct owners *owners, struct process_id id)
+static void remember(struct owner owner)
 {
-	struct process_id *same = vec_search(&owners->known, &id, compare_pid);
+	struct owner *same = find(owner.id.pid);
 
 	if (same) {
-		*same = id;
+		*same = owner;
 	} else {
-		*vec_push(&owners->known) = id;
-		vec_sort(&owners->known, compare_pid);
+		*vec_push(&known) = owner;
+		vec_sort(&known, compare_pid);
 	}
 }
 
-void owners_note(struct owners *owners, uint32_t pid)
+void owners_note(uint32_t pid)
 {
 	struct process_id id;
 	struct identity identity;
 
-	/* Reading /proc can block on the process, so it is done outside the lock. */
-	if (!pid || !process_id_of(pid, &id) || is_known(owners, id) ||
-	    !process_identify(pid, &identity))
+	if (!pid || !process_id_of(pid, &id))
 		return;
-	pthread_mutex_lock(&owners->lock);
-	remember(owners, identity.process);
-	*vec_push(&owners->fresh) = identity;
-	pthread_mutex_unlock(&owners->lock);
+	pthread_mutex_lock(&lock);
+
+	const struct owner *same = find(pid);
+	const bool done = same && same->id.start_ticks == id.start_ticks && !same->lacks_rank;
+
+	pthread_mutex_unlock(&lock);
+
+	const enum identified result = done ? NOT_IDENTIFIED : process_identify(pid, &identity);
+
+	if (!result)
+		return;
+	pthread_mutex_lock(&lock);
+	remember((struct owner){ identity.process, result == PARTLY_IDENTIFIED });
+	*vec_push(&fresh) = identity;
+	pthread_mutex_unlock(&lock);
 }
 
-static void note_traced(struct owners *owners, const struct observation *observation)
+static uint64_t note_wanted(struct job *job)
 {
-	const uint64_t seen = owners->newest_qp_serial;
-	uint32_t previous = 0;
+	(void)job;
+	vec_each(pid, &wanted)
+		owners_note(*pid);
+	vec_free(&wanted);
+	return 0;
+}
 
+static void want(uint32_t pid)
+{
+	if (pid && (!wanted.count || wanted.items[wanted.count - 1] != pid))
+		*vec_push(&wanted) = pid;
+}
+
+static void list_wanted(const struct observation *observation)
+{
+	static uint64_t newest_serial;
+	const uint64_t seen = newest_serial;
+
+	pthread_mutex_lock(&lock);
 	vec_each(qp, &observation->traced) {
-		const struct process_id id = { .pid = qp->tgid };
-
-		owners->newest_qp_serial = max_u64(owners->newest_qp_serial, qp->serial);
-		if (!qp->tgid || qp->tgid == previous)
-			continue;
-		pthread_mutex_lock(&owners->lock);
-
-		const bool pid_known = vec_search(&owners->known, &id, compare_pid) != NULL;
-
-		pthread_mutex_unlock(&owners->lock);
-		if (!pid_known || qp->serial > seen)
-			owners_note(owners, previous = qp->tgid);
+		newest_serial = max_u64(newest_serial, qp->serial);
+		if (qp->serial > seen || !find(qp->tgid))
+			want(qp->tgid);
 	}
 	vec_each(event, &observation->events)
-		owners_note(owners, event->tgid);
+		want(event->tgid);
+	vec_each(owner, &known)
+		want(owner->lacks_rank ? owner->id.pid : 0);
+	pthread_mutex_unlock(&lock);
 }
 
-void owners_collect(struct owners *owners, struct observation *observation)
+void owners_collect(struct observation *observation, uint64_t deadline_ns)
 {
+	static struct job job = { .run = note_wanted };
 	size_t kept = 0;
 
-	note_traced(owners, observation);
-	pthread_mutex_lock(&owners->lock);
-	vec_each(identity, &observation->processes)
-		remember(owners, identity->process);
-	vec_each(identity, &owners->fresh)
-		*vec_push(&observation->processes) = *identity;
-	vec_free(&owners->fresh);
-	vec_each(id, &owners->known) {
-		if (process_exists(id->pid))
-			owners->known.items[kept++] = *id;
-		else
-			*vec_push(&observation->exited) = id->pid;
+	if (job_await(&job, 0)) {
+		list_wanted(observation);
+		if (wanted.count)
+			job_submit(&job);
+		job_await(&job, deadline_ns);
 	}
-	owners->known.count = kept;
-	pthread_mutex_unlock(&owners->lock);
+	pthread_mutex_lock(&lock);
+	vec_each(identity, &observation->processes) {
+		if (!find(identity->process.pid))
+			remember((struct owner){ identity->process, !identity->rank.known });
+	}
+	vec_each(identity, &fresh)
+		*vec_push(&observation->processes) = *identity;
+	vec_free(&fresh);
+	vec_each(owner, &known) {
+		if (process_exists(owner->id.pid))
+			known.items[kept++] = *owner;
+		else
+			*vec_push(&observation->exited) = owner->id.pid;
+	}
+	known.count = kept;
+	pthread_mutex_unlock(&lock);
 }

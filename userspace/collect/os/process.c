@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "collect/os/process.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <pwd.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/file.h"
+#include "base/job.h"
 #include "base/text.h"
+#include "base/vec.h"
 #include "collect/os/process_text.h"
 
 enum {
@@ -18,7 +23,82 @@ char *process_read(uint32_t pid, const char *name, size_t *length)
 	char path[64];
 
 	TEXT_FORMAT(path, "/proc/%u/%s", pid, name);
-	return pid ? file_read_all(AT_FDCWD, path, PROC_FILE_LIMIT, length) : NULL;
+	return file_read_all(AT_FDCWD, path, PROC_FILE_LIMIT, length);
+}
+
+struct memory_read {
+	struct job job;
+	uint32_t pid;
+	const char *name; /* a constant */
+	uint64_t began_ns;
+	char *text;
+	size_t length;
+	int error;
+};
+
+static pthread_mutex_t reads_lock = PTHREAD_MUTEX_INITIALIZER;
+static VEC(struct memory_read *) reads; /* at most one of each process */
+
+static uint64_t run_read(struct job *job)
+{
+	struct memory_read *read = (struct memory_read *)job;
+
+	read->text = process_read(read->pid, read->name, &read->length);
+	read->error = errno;
+	return 0;
+}
+
+static void discard_read(struct job *job)
+{
+	struct memory_read *read = (struct memory_read *)job;
+
+	pthread_mutex_lock(&reads_lock);
+	for (size_t i = reads.count; i--;) {
+		if (reads.items[i] == read)
+			vec_remove(&reads, i);
+	}
+	pthread_mutex_unlock(&reads_lock);
+	free(read->text);
+	free(read);
+}
+
+/* Gives 0, or when the read of that process began that is in its way. */
+static uint64_t admit(struct memory_read *read)
+{
+	uint64_t began_ns = 0;
+
+	pthread_mutex_lock(&reads_lock);
+	vec_each(other, &reads)
+		began_ns = (*other)->pid == read->pid ? (*other)->began_ns : began_ns;
+	if (!began_ns)
+		*vec_push(&reads) = read;
+	pthread_mutex_unlock(&reads_lock);
+	return began_ns;
+}
+
+char *process_read_memory(uint32_t pid, const char *name, size_t *length, uint64_t patience_ns)
+{
+	struct memory_read *read = must_calloc(1, sizeof(*read));
+	uint64_t other_ns;
+	char *text = NULL;
+	int error = ETIMEDOUT;
+
+	*read = (struct memory_read){
+		{ .run = run_read, .discard = discard_read }, pid, name, .began_ns = monotonic_ns()
+	};
+	while ((other_ns = admit(read)) && monotonic_ns() < other_ns + patience_ns)
+		usleep(1000);
+	if (!other_ns)
+		job_submit(&read->job);
+	if (!other_ns && job_await(&read->job, monotonic_ns() + patience_ns)) {
+		text = read->text;
+		read->text = NULL;
+		*length = read->length;
+		error = read->error;
+	}
+	job_end(&read->job);
+	errno = error;
+	return text;
 }
 
 static bool read_stat(uint32_t pid, struct process_stat *stat)
@@ -66,13 +146,13 @@ static void find_ancestors(uint32_t parent, struct identity *identity)
 	}
 }
 
-bool process_identify(uint32_t pid, struct identity *identity)
+enum identified process_identify(uint32_t pid, struct identity *identity)
 {
 	struct process_stat stat;
 	size_t length = 0;
 
 	if (!read_stat(pid, &stat))
-		return false;
+		return NOT_IDENTIFIED;
 	*identity = (struct identity){ .kind = CONSUMER_PROCESS,
 		                       .process = { pid, stat.start_ticks },
 		                       .uid = read_status_number(pid, "Uid:") };
@@ -83,7 +163,8 @@ bool process_identify(uint32_t pid, struct identity *identity)
 	find_ancestors(stat.parent, identity);
 
 	char *cgroups = process_read(pid, "cgroup", NULL);
-	char *environment = process_read(pid, "environ", &length);
+	char *environment = process_read_memory(pid, "environ", &length, PROCESS_PATIENCE_NS);
+	const bool late = !environment && errno == ETIMEDOUT;
 
 	if (cgroups)
 		parse_cgroups(cgroups, identity);
@@ -91,7 +172,7 @@ bool process_identify(uint32_t pid, struct identity *identity)
 		identity->rank = parse_rank(environment, length);
 	free(cgroups);
 	free(environment);
-	return true;
+	return late ? PARTLY_IDENTIFIED : WHOLLY_IDENTIFIED;
 }
 
 bool process_id_of(uint32_t pid, struct process_id *id)

@@ -5,10 +5,16 @@
 
 #include <stddef.h>
 
+#include "base/clock.h"
 #include "model/identity.h"
 
-/* False when there is no such process. A zombie still is one. */
-bool process_identify(uint32_t pid, struct identity *identity);
+enum identified {
+	NOT_IDENTIFIED,    /* there is no such process; a zombie still is one */
+	PARTLY_IDENTIFIED, /* its memory did not answer, so its rank is unknown */
+	WHOLLY_IDENTIFIED,
+};
+
+enum identified process_identify(uint32_t pid, struct identity *identity);
 bool process_id_of(uint32_t pid, struct process_id *id);
 /* Whether that very process, not a later one with its pid, still runs. */
 bool process_is_running(struct process_id id);
@@ -18,3 +24,9 @@ uint32_t process_of_thread(uint32_t thread);
 bool process_exists(uint32_t pid);
 /* A whole file under /proc/PID, terminated, for the caller to free; NULL on failure. */
 char *process_read(uint32_t pid, const char *name, size_t *length);
+/*
+ * The same for environ, cmdline and the like, which block while the process holds its mmap lock.
+ * Gives up with ETIMEDOUT after `patience_ns`, and at once for as long as that read stays stuck.
+ */
+char *process_read_memory(uint32_t pid, const char *name, size_t *length, uint64_t patience_ns);
+#define PROCESS_PATIENCE_NS (100 * NS_PER_MS)

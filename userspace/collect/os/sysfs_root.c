@@ -40,8 +40,32 @@ bool sysfs_root_open(struct sysfs_root *root, const char *top)
 	return true;
 }
 
+void sysfs_root_copy(struct sysfs_root *to, const struct sysfs_root *from)
+{
+	*to = *from;
+	to->sys = fcntl(from->sys, F_DUPFD_CLOEXEC, 0);
+	to->network_namespace = fcntl(from->network_namespace, F_DUPFD_CLOEXEC, 0);
+}
+
 void sysfs_root_close(struct sysfs_root *root)
 {
 	descriptor_close(&root->sys);
 	descriptor_close(&root->network_namespace);
+}
+
+bool directory_has_entries(int directory, const char *path)
+{
+	DIR *listing = directory_list(directory, path);
+	const bool any = directory_next(listing) != NULL;
+
+	directory_close(listing);
+	return any;
+}
+
+bool sysfs_is_exclusive_mode(int sys)
+{
+	char shared[8];
+
+	FILE_READ_TEXT(sys, "module/ib_core/parameters/netns_mode", shared);
+	return text_equal(shared, "N");
 }

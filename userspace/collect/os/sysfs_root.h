@@ -22,4 +22,8 @@ typedef VEC(struct sysfs_root) sysfs_root_list;
 
 /* `top` is --sysfs, or NULL for INFINIBAND_PATH or /sys. False after saying why. */
 bool sysfs_root_open(struct sysfs_root *root, const char *top);
+/* With descriptors of its own. */
+void sysfs_root_copy(struct sysfs_root *to, const struct sysfs_root *from);
 void sysfs_root_close(struct sysfs_root *root);
+bool directory_has_entries(int directory, const char *path);
+bool sysfs_is_exclusive_mode(int sys);

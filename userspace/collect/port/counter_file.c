@@ -35,7 +35,7 @@ bool counter_file_text(struct counter_file *file, const struct port_place *place
 	if (file->held && !place->live && was_replaced(file))
 		counter_file_close(file);
 	if (!file->held) {
-		file->descriptor = openat(file->directory, file->path, O_RDONLY | O_CLOEXEC);
+		file->descriptor = file_open(file->directory, file->path, 0);
 		file->held = file->descriptor >= 0;
 	}
 	if (file->held && file_reread_text(file->descriptor, text, size) == 0 && text[0])
@@ -53,6 +53,15 @@ struct counter_reading counter_file_read(struct counter_file *file, const struct
 	if (counter_file_text(file, place, text, sizeof(text)))
 		return parse_counter(text);
 	return (struct counter_reading){ .taken = true, .status = COUNTER_UNREADABLE };
+}
+
+struct counter_reading counter_file_read_once(struct counter_file *file,
+                                              const struct port_place *place)
+{
+	const struct counter_reading reading = counter_file_read(file, place);
+
+	counter_file_close(file);
+	return reading;
 }
 
 void counter_file_close(struct counter_file *file)

@@ -21,5 +21,8 @@ bool counter_file_find(struct counter_file *file, int directory, const char *fol
 bool counter_file_text(struct counter_file *file, const struct port_place *place, char *text,
                        size_t size);
 struct counter_reading counter_file_read(struct counter_file *file, const struct port_place *place);
+/* For one that is read seldom, and so is not worth a descriptor. */
+struct counter_reading counter_file_read_once(struct counter_file *file,
+                                              const struct port_place *place);
 /* Lets go of the descriptor; the next read opens the file again. */
 void counter_file_close(struct counter_file *file);

@@ -50,7 +50,7 @@ static void read_error_counter(struct port_counters *counters, const struct port
 {
 	struct counter_reading *value = &reading->health[id];
 
-	*value = counter_file_read(&counters->health[id], place);
+	*value = counter_file_read_once(&counters->health[id], place);
 	if (value->status == COUNTER_OK &&
 	    value->value == (UINT64_C(1) << health_kinds[id].bits) - 1)
 		value->status = COUNTER_SATURATED;
@@ -98,7 +98,7 @@ static void read_driver_counters(struct port_counters *counters, const struct po
 	counters->hw_files_read_ns = reading->time_ns;
 	for (enum health_id id = 0; id < HEALTH_COUNT; id++) {
 		if (!is_under_counters(id))
-			reading->health[id] = counter_file_read(&counters->health[id], place);
+			reading->health[id] = counter_file_read_once(&counters->health[id], place);
 	}
 }
 
@@ -253,6 +253,4 @@ void port_counters_close(struct port_counters *counters)
 {
 	traffic_counters_close(&counters->traffic);
 	traffic_counters_close(&counters->ipoib);
-	for (enum health_id id = 0; id < HEALTH_COUNT; id++)
-		counter_file_close(&counters->health[id]);
 }

@@ -27,7 +27,6 @@ struct qp_sampler {
 	bool only_port;
 	struct netlink *requests;
 	struct netlink *dumps;
-	struct owners *owners;
 	struct qp_schedule schedule;
 
 	bool list_outdated;
@@ -41,14 +40,13 @@ struct qp_sampler {
 };
 
 struct qp_sampler *qp_sampler_open(int network_namespace, uint32_t device_index, uint32_t port,
-                                   bool only_port, double rate, struct owners *owners)
+                                   bool only_port, double rate)
 {
 	struct qp_sampler *sampler = must_calloc(1, sizeof(*sampler));
 
 	sampler->port = (struct qp_key){ device_index, port, 0 };
 	sampler->requests = netlink_open(network_namespace);
 	sampler->dumps = netlink_open(network_namespace);
-	sampler->owners = owners;
 	sampler->only_port = only_port;
 	sampler->list_outdated = true;
 	qp_schedule_init(&sampler->schedule, rate, monotonic_ns());
@@ -80,7 +78,7 @@ static void find_owner(struct qp_sampler *sampler, struct qp_sample *sample)
 	vec_each(domain, &domains)
 		sample->tgid = process_of_thread(domain->thread);
 	vec_free(&domains);
-	owners_note(sampler->owners, sample->tgid);
+	owners_note(sample->tgid);
 }
 
 static void accept_sample(struct qp_sampler *sampler, struct qp_sample *sample,

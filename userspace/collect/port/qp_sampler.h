@@ -17,7 +17,7 @@ struct qp_reads {
 
 /* A device's `only_port` also takes the QPs that have no port yet. NULL without netlink. */
 struct qp_sampler *qp_sampler_open(int network_namespace, uint32_t device_index, uint32_t port,
-                                   bool only_port, double rate, struct owners *owners);
+                                   bool only_port, double rate);
 void qp_sampler_close(struct qp_sampler *sampler);
 
 /* Right after the port's counters were read. Sets the PSN period and `qps_listed` of `reading`. */

@@ -2,232 +2,146 @@
 #include "collect/port/reader.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include "base/clock.h"
-#include "base/log.h"
+#include "base/job.h"
+#include "base/numbers.h"
 
-#define ASK_PATIENCE_NS  (100 * NS_PER_MS)
-#define STOP_PATIENCE_NS (50 * NS_PER_MS)
-
-enum {
-	STACK_SIZE = 256 * 1024
-};
+#define ASK_PATIENCE_NS (500 * NS_PER_MS)
+/* A port that was late last time must not delay every report. */
+#define LATE_PATIENCE_NS (50 * NS_PER_MS)
 
 struct port_reader {
-	pthread_t thread;
+	struct job job;
+	struct port_sampler sampler; /* the job's; the lock guards the rest */
 	pthread_mutex_t lock;
-	pthread_cond_t changed;
 
-	/* Only whoever set `busy` touches the sampler. The lock guards all the rest. */
-	struct port_sampler sampler;
-	bool busy;
-
-	uint64_t requested; /* requests so far, and which of them was answered last */
-	uint64_t answered;
-	uint64_t collected;
+	bool sample_is_due;
 	bool everything;
 	uint64_t next_sample_ns;
-	uint64_t last_read_took_ns;
-	bool stuck;
-	bool stopping;
-	bool abandoned;
+	struct qp_question *question;
+	bool is_late; /* the caller's */
 
+	bool has_news;
 	struct port_reading reading;
 	struct qp_reads reads;
 	holder_list holders;
 };
 
-static void destroy(struct port_reader *reader)
+static void discard(struct job *job)
 {
+	struct port_reader *reader = (struct port_reader *)job;
+
 	port_sampler_free(&reader->sampler);
 	vec_free(&reader->reads.samples);
 	vec_free(&reader->holders);
-	pthread_cond_destroy(&reader->changed);
-	pthread_mutex_destroy(&reader->lock);
 	free(reader);
 }
 
-/* False once the deadline has passed. */
-static bool wait_until(struct port_reader *reader, uint64_t deadline_ns)
-{
-	const struct timespec deadline = timespec_from_ns(deadline_ns);
+/* These take the lock held, and let go of it while they read. */
 
-	return pthread_cond_clockwait(&reader->changed, &reader->lock, CLOCK_MONOTONIC,
-	                              &deadline) == 0;
-}
-
-static void begin_work(struct port_reader *reader)
+static void answer(struct port_reader *reader)
 {
-	reader->busy = true;
+	const struct qp_question *question = reader->question;
+	const struct qp_key key = question->key;
+	struct qp_sample reply = { 0 };
+
+	*question->thread = (uint32_t)gettid();
 	pthread_mutex_unlock(&reader->lock);
-}
 
-static void end_work(struct port_reader *reader, struct qp_reads *reads)
-{
+	const bool answered =
+		reader->sampler.qps && qp_sampler_ask(reader->sampler.qps, key.qpn, &reply);
+
 	pthread_mutex_lock(&reader->lock);
-	vec_each(sample, &reads->samples)
-		*vec_push(&reader->reads.samples) = *sample;
-	vec_free(&reads->samples);
-	reader->reads.failed_queries += reads->failed_queries;
-	reader->reads.over_limit += reads->over_limit;
-	reader->busy = false;
-	pthread_cond_broadcast(&reader->changed);
+	if (answered && reader->question && reader->question->key.qpn == key.qpn)
+		reader->question->reply = reply;
 }
 
-static void sample(struct port_reader *reader)
+static void sample(struct port_reader *reader, struct qp_reads *reads)
 {
-	const uint64_t request = reader->requested;
 	const bool everything = reader->everything;
-	const uint64_t began_ns = monotonic_ns();
-	struct qp_reads reads = { 0 };
 	struct port_reading reading;
 
-	begin_work(reader);
-	port_sampler_sample(&reader->sampler, everything, &reading, &reads);
-	end_work(reader, &reads);
+	reader->sample_is_due = false;
+	pthread_mutex_unlock(&reader->lock);
+	port_sampler_sample(&reader->sampler, everything, &reading, reads);
+	pthread_mutex_lock(&reader->lock);
 	reader->reading = reading;
-	reader->answered = request;
-	reader->last_read_took_ns = monotonic_ns() - began_ns;
+	reader->has_news = true;
 	vec_free(&reader->holders);
 	vec_copy(&reader->holders, &reader->sampler.holders);
 }
 
-static void revisit(struct port_reader *reader)
+static void revisit(struct port_reader *reader, struct qp_reads *reads)
 {
 	const uint64_t next_sample_ns = reader->next_sample_ns;
-	struct qp_reads reads = { 0 };
-
-	begin_work(reader);
-	port_sampler_revisit(&reader->sampler, next_sample_ns, &reads);
-	end_work(reader, &reads);
-}
-
-/* 0 for never. None comes just before a sample, or once that is overdue and nobody collects. */
-static uint64_t next_revisit(const struct port_reader *reader)
-{
-	const uint64_t period_ns = port_sampler_revisit_period(&reader->sampler);
-	const uint64_t time_ns = monotonic_ns() + period_ns;
-
-	return period_ns && time_ns + period_ns / 2 < reader->next_sample_ns ? time_ns : 0;
-}
-
-static void *run(void *argument)
-{
-	struct port_reader *reader = argument;
-	uint64_t revisit_ns = 0;
-
-	pthread_mutex_lock(&reader->lock);
-	while (!reader->stopping) {
-		if (reader->busy || (reader->answered == reader->requested && !revisit_ns)) {
-			pthread_cond_wait(&reader->changed, &reader->lock);
-		} else if (reader->answered != reader->requested) {
-			sample(reader);
-			revisit_ns = next_revisit(reader);
-		} else if (monotonic_ns() >= revisit_ns) {
-			revisit(reader);
-			revisit_ns = next_revisit(reader);
-		} else {
-			wait_until(reader, revisit_ns);
-		}
-	}
-
-	const bool abandoned = reader->abandoned;
 
 	pthread_mutex_unlock(&reader->lock);
-	if (abandoned)
-		destroy(reader);
-	return NULL;
+	port_sampler_revisit(&reader->sampler, next_sample_ns, reads);
+	pthread_mutex_lock(&reader->lock);
 }
 
-struct port_reader *port_reader_start(const struct port_setup *setup)
+/* Ports revisit their QPs at the same moments, and never just before a sample. */
+static uint64_t run(struct job *job)
+{
+	struct port_reader *reader = (struct port_reader *)job;
+	struct qp_reads reads = { 0 };
+
+	pthread_mutex_lock(&reader->lock);
+	if (reader->sample_is_due)
+		sample(reader, &reads);
+	else if (reader->question)
+		answer(reader);
+	else if (reader->sampler.qps)
+		revisit(reader, &reads);
+	vec_each(sample, &reads.samples)
+		*vec_push(&reader->reads.samples) = *sample;
+	vec_free(&reads.samples);
+	reader->reads.failed_queries += reads.failed_queries;
+	reader->reads.over_limit += reads.over_limit;
+
+	const uint64_t period_ns = port_sampler_revisit_period(&reader->sampler);
+	const uint64_t left_ns = excess_u64(reader->next_sample_ns, monotonic_ns() + period_ns / 4);
+	const uint64_t due_ns = period_ns && left_ns > period_ns
+	                                ? reader->next_sample_ns - left_ns / period_ns * period_ns
+	                                : 0;
+
+	pthread_mutex_unlock(&reader->lock);
+	return due_ns;
+}
+
+struct port_reader *port_reader_new(const struct port_setup *setup)
 {
 	struct port_reader *reader = must_calloc(1, sizeof(*reader));
-	pthread_attr_t attributes;
 
-	port_sampler_init(&reader->sampler, setup);
+	reader->job = (struct job){ .run = run, .discard = discard };
 	reader->reading = setup->known;
+	port_sampler_init(&reader->sampler, setup);
 	pthread_mutex_init(&reader->lock, NULL);
-	pthread_cond_init(&reader->changed, NULL);
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK_SIZE);
-
-	const int error = pthread_create(&reader->thread, &attributes, run, reader);
-
-	pthread_attr_destroy(&attributes);
-	if (error) {
-		log_line("cannot start a thread to read %s: %s", setup->known.adapter.name,
-		         strerror(error));
-		reader->abandoned = reader->stuck = true;
-	}
 	return reader;
 }
 
-void port_reader_stop(struct port_reader *reader)
+void port_reader_free(struct port_reader *reader)
 {
-	const uint64_t deadline_ns = monotonic_ns() + STOP_PATIENCE_NS;
-
-	pthread_mutex_lock(&reader->lock);
-	reader->stopping = true;
-	pthread_cond_broadcast(&reader->changed);
-	while (reader->busy && !reader->stuck && wait_until(reader, deadline_ns))
-		continue;
-
-	const bool never_started = reader->abandoned;
-	const bool busy = reader->busy;
-
-	if (busy) {
-		reader->abandoned = true;
-		pthread_detach(reader->thread);
-	}
-	pthread_mutex_unlock(&reader->lock);
-	if (busy)
-		return;
-	if (!never_started)
-		pthread_join(reader->thread, NULL);
-	destroy(reader);
+	job_end(&reader->job);
 }
 
 void port_reader_request(struct port_reader *reader, bool everything, uint64_t next_sample_ns)
 {
 	pthread_mutex_lock(&reader->lock);
-	reader->stuck = reader->answered != reader->requested;
-	reader->requested++;
+	reader->sample_is_due = true;
 	reader->everything = everything;
 	reader->next_sample_ns = next_sample_ns;
 	pthread_mutex_unlock(&reader->lock);
-	/* After the unlock, or the reader would wake only to wait for the lock. */
-	pthread_cond_broadcast(&reader->changed);
+	job_submit(&reader->job);
 }
 
-/* An answer that came too late for its own sample is still the newest there is. */
-static struct port_reading take_reading(struct port_reader *reader)
+void port_reader_await(struct port_reader *reader, uint64_t deadline_ns)
 {
-	struct port_reading reading = reader->reading;
-	const bool is_news = reader->collected != reader->answered;
-
-	reader->collected = reader->answered;
-	reading.stale = reader->answered != reader->requested;
-	if (is_news)
-		return reading;
-	memset(reading.traffic, 0, sizeof(reading.traffic));
-	memset(reading.ipoib, 0, sizeof(reading.ipoib));
-	reading.reads_served.taken = false;
-	memset(reading.health, 0, sizeof(reading.health));
-	return reading;
-}
-
-void port_reader_await(struct port_reader *reader, uint64_t requested_ns, uint64_t deadline_ns)
-{
-	pthread_mutex_lock(&reader->lock);
-
-	/* A port that was late, or too slow last time, must not delay every report. */
-	const bool worth_waiting =
-		!reader->stuck && requested_ns + reader->last_read_took_ns < deadline_ns;
-
-	while (worth_waiting && reader->answered != reader->requested &&
-	       wait_until(reader, deadline_ns))
-		continue;
-	pthread_mutex_unlock(&reader->lock);
+	job_await(&reader->job, reader->is_late
+	                                ? min_u64(deadline_ns, monotonic_ns() + LATE_PATIENCE_NS)
+	                                : deadline_ns);
 }
 
 void port_reader_collect(struct port_reader *reader, struct observation *observation,
@@ -235,8 +149,18 @@ void port_reader_collect(struct port_reader *reader, struct observation *observa
 {
 	struct port_reading *reading = vec_push(&observation->ports);
 
+	reader->is_late = !job_await(&reader->job, 0);
 	pthread_mutex_lock(&reader->lock);
-	*reading = take_reading(reader);
+	/* An answer that came too late for its own sample is still the newest there is. */
+	*reading = reader->reading;
+	if (!reader->has_news) {
+		memset(reading->traffic, 0, sizeof(reading->traffic));
+		memset(reading->ipoib, 0, sizeof(reading->ipoib));
+		memset(reading->health, 0, sizeof(reading->health));
+		reading->reads_served.taken = false;
+	}
+	reader->has_news = false;
+	reading->stale = reader->is_late;
 	reading->qps = reader->reads.samples;
 	lost[LOSS_QP_QUERIES_FAILED] += reader->reads.failed_queries;
 	lost[LOSS_QPS_OVER_LIMIT] += reader->reads.over_limit;
@@ -246,19 +170,19 @@ void port_reader_collect(struct port_reader *reader, struct observation *observa
 	pthread_mutex_unlock(&reader->lock);
 }
 
-bool port_reader_ask(struct port_reader *reader, uint32_t qpn, struct qp_sample *sample)
+static void put_question(struct port_reader *reader, struct qp_question *question)
 {
-	const uint64_t deadline_ns = monotonic_ns() + ASK_PATIENCE_NS;
-	bool answered = false;
-
 	pthread_mutex_lock(&reader->lock);
-	while (reader->busy && !reader->stuck && wait_until(reader, deadline_ns))
-		continue;
-	if (!reader->busy && reader->sampler.qps) {
-		begin_work(reader);
-		answered = qp_sampler_ask(reader->sampler.qps, qpn, sample);
-		end_work(reader, &(struct qp_reads){ 0 });
-	}
+	reader->question = question;
 	pthread_mutex_unlock(&reader->lock);
-	return answered;
+}
+
+void port_reader_ask(struct port_reader *reader, struct qp_question *question)
+{
+	if (reader->is_late)
+		return;
+	put_question(reader, question);
+	job_submit(&reader->job);
+	reader->is_late = !job_await(&reader->job, monotonic_ns() + ASK_PATIENCE_NS);
+	put_question(reader, NULL);
 }

@@ -34,9 +34,9 @@ static void begin(struct port_sampler *sampler)
 	if (setup->known.adapter.index.known)
 		sampler->netlink = netlink_open(setup->network_namespace);
 	if (sampler->netlink)
-		sampler->qps = qp_sampler_open(setup->network_namespace, device_index(sampler),
-		                               setup->place.number, setup->only_port,
-		                               setup->qp_rate, setup->owners);
+		sampler->qps =
+			qp_sampler_open(setup->network_namespace, device_index(sampler),
+		                        setup->place.number, setup->only_port, setup->qp_rate);
 }
 
 static void add_holder(struct port_sampler *sampler, uint32_t pid)
@@ -165,5 +165,4 @@ void port_sampler_free(struct port_sampler *sampler)
 	descriptor_close(&setup->place.port);
 	descriptor_close(&setup->place.interfaces);
 	descriptor_close(&setup->network_namespace);
-	owners_release(setup->owners);
 }

@@ -13,7 +13,6 @@ struct port_setup {
 	struct port_reading known; /* the serial, number, name, pod and index */
 	bool only_port;            /* of its device */
 	double qp_rate;
-	struct owners *owners; /* and this reference */
 };
 
 struct port_sampler {

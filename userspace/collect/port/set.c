@@ -6,8 +6,11 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "collect/host/no_device.h"
+#include "collect/os/namespaces.h"
 
 /* A device's ports are fixed, but their folders appear one by one while it is registered. */
 enum {
@@ -26,16 +29,6 @@ struct sighting {
 	size_t all_ports;
 };
 
-void port_set_init(struct port_set *set, const struct port_filter *filter, uint32_t qp_rate,
-                   struct owners *owners)
-{
-	*set = (struct port_set){ .filter = filter, .qp_rate = qp_rate, .owners = owners };
-	vec_each(pattern, &filter->only)
-		*vec_push(&set->unmatched) = *pattern;
-	vec_each(pattern, &filter->except)
-		*vec_push(&set->unmatched) = *pattern;
-}
-
 /* Port 0 stands for a device that is left out whole, whose ports are never listed. */
 static void tick_off_patterns(struct port_set *set, const char *device, uint32_t port)
 {
@@ -47,7 +40,6 @@ static void tick_off_patterns(struct port_set *set, const char *device, uint32_t
 
 static void start_reader(struct port_set *set, const struct sighting *device, uint32_t number)
 {
-	const int namespace = device->root->network_namespace;
 	char path[NAME_MAX + 32];
 
 	TEXT_FORMAT(path, "%s/ports/%u", device->name, number);
@@ -58,22 +50,22 @@ static void start_reader(struct port_set *set, const struct sighting *device, ui
 		           .interfaces = directory_open(device->class_directory, "../net"),
 		           .number = number,
 		           .live = device->root->live },
-		.network_namespace = namespace < 0 ? -1 : fcntl(namespace, F_DUPFD_CLOEXEC, 0),
+		.network_namespace = fcntl(device->root->network_namespace, F_DUPFD_CLOEXEC, 0),
 		.known = { .serial = ++set->last_serial,
 		           .number = number,
 		           .adapter.index = device->index },
 		.only_port = device->all_ports == 1,
 		.qp_rate = (double)set->qp_rate / (double)device->port_count,
-		.owners = owners_retain(set->owners),
 	};
 	struct watched_port *port = vec_push(&set->ports);
 
 	set->quiet_scans = 0;
 	TEXT_COPY(setup.known.adapter.name, device->name);
-	*port = (struct watched_port){ .reader = port_reader_start(&setup),
+	*port = (struct watched_port){ .reader = port_reader_new(&setup),
 		                       .namespace_inode = device->root->namespace_inode,
 		                       .device_inode = device->inode,
 		                       .device_index = device->index,
+		                       .serial = set->last_serial,
 		                       .number = number,
 		                       .seen = true };
 	TEXT_COPY(port->name, device->name);
@@ -178,22 +170,53 @@ static void scan_root(struct port_set *set, const struct sysfs_root *root)
 	directory_close(listing);
 }
 
-void port_set_scan(struct port_set *set, const struct sysfs_root *own,
-                   const sysfs_root_list *others)
+static uint64_t scan(struct job *job)
 {
+	struct port_set *set = (struct port_set *)job;
+
 	set->devices.count = 0;
 	set->quiet_scans++;
 	vec_each(port, &set->ports)
 		port->seen = false;
-	scan_root(set, own);
-	vec_each(root, others)
+	if (set->root.live)
+		namespaces_refresh(&set->other_roots, monotonic_ns());
+	scan_root(set, &set->root);
+	vec_each(root, &set->other_roots)
 		scan_root(set, root);
-	for (size_t i = set->ports.count; i-- > 0;) {
-		if (!set->ports.items[i].seen) {
-			port_reader_stop(set->ports.items[i].reader);
-			vec_remove(&set->ports, i);
-		}
-	}
+	if (!set->devices.count)
+		host_explain_no_device(&set->root, set->no_device, sizeof(set->no_device));
+	set->lacks_descriptors = file_limit_was_hit();
+	return 0;
+}
+
+static void discard(struct job *job)
+{
+	struct port_set *set = (struct port_set *)job;
+
+	vec_each(port, &set->ports)
+		port_reader_free(port->reader);
+	vec_free(&set->ports);
+	vec_free(&set->unmatched);
+	vec_free(&set->devices);
+	namespaces_close(&set->other_roots);
+	sysfs_root_close(&set->root);
+	free(set);
+}
+
+struct port_set *port_set_new(const struct sysfs_root *root, const struct port_filter *filter,
+                              uint32_t qp_rate)
+{
+	struct port_set *set = must_calloc(1, sizeof(*set));
+
+	*set = (struct port_set){ .scan = { .run = scan, .discard = discard },
+		                  .filter = filter,
+		                  .qp_rate = qp_rate };
+	sysfs_root_copy(&set->root, root);
+	vec_each(pattern, &filter->only)
+		*vec_push(&set->unmatched) = *pattern;
+	vec_each(pattern, &filter->except)
+		*vec_push(&set->unmatched) = *pattern;
+	return set;
 }
 
 static int in_natural_order(const void *a, const void *b)
@@ -208,13 +231,4 @@ void port_set_name_devices(struct port_set *set, char *text, size_t size)
 	vec_sort(&set->devices, in_natural_order);
 	vec_each(device, &set->devices)
 		text_append(text, size, "%s%s", text[0] ? ", " : "", device->name);
-}
-
-void port_set_free(struct port_set *set)
-{
-	vec_each(port, &set->ports)
-		port_reader_stop(port->reader);
-	vec_free(&set->ports);
-	vec_free(&set->unmatched);
-	vec_free(&set->devices);
 }

@@ -25,6 +25,16 @@ struct application_qp {
 	UT_hash_handle hh;
 };
 
+static bool process_answers(uint32_t pid)
+{
+	size_t length;
+	char *text = process_read_memory(pid, "cmdline", &length, NS_PER_SECOND);
+	const bool answers = text || errno != ETIMEDOUT;
+
+	free(text);
+	return answers;
+}
+
 static void fail(struct application *application, int error)
 {
 	char trouble[256];
@@ -48,6 +58,9 @@ struct application *application_open(const struct identity *identity,
 	application->placed = !error;
 	application->bindings =
 		(struct bindings){ .programs = programs, .slot = application->placement.slot };
+	/* Reading a stuck process's memory would hold up the budgets of all the others. */
+	if (!error && !process_answers(application->id.pid))
+		error = -ETIMEDOUT;
 	/* The directory now open is that process's only if it outlived the opening. */
 	if (!process_is_running(application->id))
 		error = -ESRCH;
@@ -292,6 +305,8 @@ void application_drop_unnoted(struct application *application, uint64_t since_ns
 
 static const char *explain(int error)
 {
+	if (error == -ETIMEDOUT)
+		return "its memory does not answer: it is stuck in the kernel";
 	if (error == -EACCES || error == -EPERM)
 		return "reading its memory needs CAP_SYS_PTRACE and CAP_DAC_OVERRIDE: run as root";
 	return error == -ENOSPC ? "too many processes are probed: select fewer" : strerror(-error);
