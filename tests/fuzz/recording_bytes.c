@@ -14,7 +14,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	struct reader *reader = reader_new(&recording, NULL, NULL);
 
-	reader_seek(reader, recording_segment_at(&recording, recording_last_wall_ns(&recording)));
+	struct snapshot *last = recording_end(&recording, true).snapshot;
+
+	reader_seek(reader, recording_segment_at(&recording, last ? last->wall_ns : 0));
+	snapshot_release(last);
 	reader_next(reader, &next);
 	snapshot_release(next.snapshot);
 	reader_seek(reader, 0);

@@ -107,7 +107,7 @@ static void procs_bounds_what_it_cannot_size_and_names_candidates(void **state)
 	struct consumer *python = three_rails(scene, (uint64_t[]){ 0, 0, 0 });
 	struct port **ports = scene->ports.items;
 
-	scene_rail(python, ports[0])->flow[TX] = (struct flow){ 0, 0, 1000, 1000, 4096000 };
+	scene_rail(python, ports[0])->flow[TX] = (struct flow){ 0, 0, 1000, 1000, 4096000, 0 };
 	scene_rail(python, ports[0])->assumed_packets = 1000;
 	scene_rail(python, ports[1])->unmeasured = true;
 	scene_wire(ports[0], TX, 9 * GB);

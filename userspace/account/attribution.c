@@ -107,7 +107,7 @@ static void credit_exact(const struct exact_work *work, struct rail *rail)
 }
 
 /* Enhanced IPoIB posts nothing, so its interface's statistics stand in for the probes. */
-static void settle_ipoib(struct port_account *port, const struct fold *fold,
+static void credit_ipoib(struct port_account *port, const struct fold *fold,
                          struct exact_work *exact)
 {
 	static const enum operation operations[DIRECTION_COUNT] = { OP_SEND, OP_RECV };
@@ -388,12 +388,31 @@ static void judge_lag(struct port_account *port, bool with_loopback, struct port
 	catch_up_judge(&port->catch_up, &news, step);
 }
 
+/* Counters and QPs are read a moment apart, so a few packets in a hundred prove nothing. */
+static void note_leftovers(struct port_account *port, const struct port *before)
+{
+	const struct figure *packets = port->change.packets;
+	const uint64_t noise =
+		(packets[TX].value + packets[RX].value) / 20 + FEW_PACKETS_BYTES / LARGEST_MTU;
+
+	for (enum direction way = 0; way < DIRECTION_COUNT; way++) {
+		const struct books books =
+			books_since(&before->traffic[way].books, &port->port.traffic[way].books);
+
+		port->change.leaves_packets[way] =
+			packets[way].known
+				? packets[way].value > books_explain(&books, UNIT_PACKETS) + noise
+				: port->change.span_ns != 0;
+	}
+}
+
 void attribute_port(struct port_account *account, const struct fold *fold)
 {
 	struct exact_work exact = { 0 };
 	struct port_step step = { 0 };
+	const struct port before = account->port;
 
-	settle_ipoib(account, fold, &exact);
+	credit_ipoib(account, fold, &exact);
 	measure_qps(account);
 
 	const enum loopback loopback = judge_loopback(account);
@@ -415,6 +434,7 @@ void attribute_port(struct port_account *account, const struct fold *fold)
 
 	share_out(account, loopback, &shares);
 	allow_for_laps(account, &step, fold);
+	note_leftovers(account, &before);
 	vec_each(slot, &account->qps) {
 		struct qp_account *qp = *slot;
 

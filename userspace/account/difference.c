@@ -16,16 +16,6 @@ static struct figure per_second(struct figure change, uint64_t span_ns)
 	return rate < 0x1p63 ? figure_of((uint64_t)rate) : FIGURE_UNKNOWN;
 }
 
-static struct books books_since(const struct books *earlier, const struct books *later)
-{
-#define SINCE(field) .field = excess_u64(later->field, earlier->field)
-	return (struct books){ SINCE(exact_bytes),     SINCE(estimated_bytes),
-		               SINCE(header_bytes),    SINCE(exact_header_bytes),
-		               SINCE(exact_packets),   SINCE(psn_packets),
-		               SINCE(control_packets), SINCE(retransmit_packets) };
-#undef SINCE
-}
-
 static struct ledger ledger_between(const struct port_traffic *earlier,
                                     const struct port_traffic *later, uint64_t span_ns)
 {
@@ -38,11 +28,10 @@ static struct ledger ledger_between(const struct port_traffic *earlier,
 
 	ledger.bytes_per_second = per_second(ledger.wire_bytes, span_ns);
 	ledger.packets_per_second = per_second(ledger.wire_packets, span_ns);
-	ledger.unattributed_bytes = (int64_t)(ledger.wire_bytes.value - books->exact_bytes -
-	                                      books->estimated_bytes - books->header_bytes);
+	ledger.unattributed_bytes =
+		(int64_t)(ledger.wire_bytes.value - books_explain(books, UNIT_BYTES));
 	ledger.unattributed_packets =
-		(int64_t)(ledger.wire_packets.value - books->exact_packets - books->psn_packets -
-	                  books->control_packets - books->retransmit_packets);
+		(int64_t)(ledger.wire_packets.value - books_explain(books, UNIT_PACKETS));
 	return ledger;
 }
 

@@ -111,29 +111,6 @@ static struct qp_account *open_qp(struct port_account *account, uint32_t qpn)
 	return qp;
 }
 
-/* rdma_cm makes QPs for other modules, so a better name may yet come from the other source. */
-static bool is_vague(const char *module)
-{
-	return text_equal(module, "rdma_cm");
-}
-
-static void assign_owner(struct qp_account *qp, uint32_t pid, const char *process_name,
-                         const char *module, const struct fold *fold)
-{
-	struct member *owner = qp->owner;
-
-	if (module[0])
-		owner = roster_kernel(fold->roster, module);
-	else if (pid)
-		owner = roster_process(fold->roster, pid, process_name, fold->sequence);
-	else if (!owner)
-		owner = roster_unknown(fold->roster);
-	if (qp->owner)
-		qp->owner->qp_accounts--;
-	owner->qp_accounts++;
-	qp->owner = owner;
-}
-
 static struct qp_account *qp_for_traced(struct port_account *account,
                                         const struct traced_qp *traced)
 {
@@ -157,13 +134,11 @@ void port_account_fold_traced(struct port_account *account, const struct traced_
 	qp->serial = traced->serial;
 	qp->created_ns = traced->created_ns;
 	qp->traced_in = fold->sequence;
-	if (!qp->owner_is_traced) {
-		const bool vague = is_vague(traced->kernel_name);
-
-		assign_owner(qp, traced->tgid, traced->process_name,
-		             vague && qp->owner ? "" : traced->kernel_name, fold);
-		qp->owner_is_traced = traced->tgid || (traced->kernel_name[0] && !vague);
-	}
+	qp_account_learn(qp,
+	                 &(struct qp_facts){ EVIDENCE_KERNEL, traced->type, traced->tgid,
+	                                     traced->process_name, traced->kernel_name,
+	                                     traced->peer_qpn, traced->path },
+	                 fold);
 	if (fold->span_ns && !account->psns_dead)
 		qp_account_fold_start(qp, traced, fold->observation->monotonic_ns - fold->span_ns);
 	/* Nothing else tells an InfiniBand port's MTU, and no QP's can exceed it. */
@@ -205,9 +180,6 @@ static void fold_sample(struct port_account *account, const struct qp_sample *ra
 
 	if (is_new)
 		qp = open_qp(account, sample.key.qpn);
-	if (!qp->owner_is_traced &&
-	    (!qp->sampled_ns || is_vague(qp->owner->consumer.identity.name)))
-		assign_owner(qp, sample.tgid, "", sample.kernel_name, fold);
 	if (account->psns_dead)
 		sample.psn[TX] = sample.psn[RX] = FIGURE_UNKNOWN;
 
@@ -216,7 +188,17 @@ static void fold_sample(struct port_account *account, const struct qp_sample *ra
 	const uint64_t at_most =
 		account->packet_count - qp->port_packets + (may_loop ? PSN_RANGE / 2 : 0);
 
+	struct qp_facts facts = { EVIDENCE_PSN,
+		                  sample.type,
+		                  sample.tgid,
+		                  "",
+		                  sample.kernel_name,
+		                  qp_is_connected(sample.state) ? sample.peer_qpn : FIGURE_UNKNOWN,
+		                  .path = { .peer = "" } };
+
+	TEXT_COPY(facts.path.peer, sample.peer);
 	fold->lost[LOSS_PSN_JUMPS] += qp_account_fold_sample(qp, &sample, at_most);
+	qp_account_learn(qp, &facts, fold);
 	if (is_new && account->was_listed)
 		event_about_qp(fold, EVENT_QP_CREATED, &account->port, qp);
 	if (sample.state == QP_ERR && !qp->error_reported)

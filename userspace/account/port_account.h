@@ -14,6 +14,7 @@ struct port_change {
 	struct figure ipoib_bytes[DIRECTION_COUNT];
 	struct figure ipoib_packets[DIRECTION_COUNT];
 	struct figure reads_served;
+	bool leaves_packets[DIRECTION_COUNT]; /* that the books do not explain, or may */
 	uint64_t retries;
 	uint64_t
 		earlier_retries; /* of the sample before: their packets may be resent in this one */

@@ -21,9 +21,50 @@ uint32_t qp_account_mtu(const struct qp_account *account, const struct port *por
 	               : LARGEST_MTU;
 }
 
-static bool is_connected(enum qp_state state)
+static struct member *owner_named(const struct qp_facts *facts, const struct fold *fold)
 {
-	return state >= QP_RTR && state <= QP_ERR;
+	if (facts->kernel_name[0])
+		return roster_kernel(fold->roster, facts->kernel_name);
+	return facts->tgid ? roster_process(fold->roster, facts->tgid, facts->process_name,
+	                                    fold->sequence)
+	                   : roster_unknown(fold->roster);
+}
+
+/*
+ * Which source wins. Netlink asks the driver, so it has the type and the present peer. The probes
+ * saw the QP made and connected, so they have its owner and its path.
+ */
+void qp_account_learn(struct qp_account *account, const struct qp_facts *facts,
+                      const struct fold *fold)
+{
+	const bool from_probes = facts->source == EVIDENCE_KERNEL;
+	const struct qp_path before = account->qp.path;
+	struct qp *qp = &account->qp;
+	enum owner_claim claim = from_probes ? CLAIM_TRACED : CLAIM_LISTED;
+
+	/* rdma_cm makes QPs for other modules. */
+	if (text_equal(facts->kernel_name, "rdma_cm"))
+		claim = CLAIM_VAGUE;
+	else if (!facts->tgid && !facts->kernel_name[0])
+		claim = CLAIM_NONE;
+	if (!account->owner || claim > account->claim) {
+		if (account->owner)
+			account->owner->qp_accounts--;
+		account->owner = owner_named(facts, fold);
+		account->owner->qp_accounts++;
+		account->claim = claim;
+	}
+	if (!from_probes || !account->sampled_ns)
+		qp->type = facts->type;
+	if (facts->peer_qpn.known && (!from_probes || !qp->peer_qpn.known))
+		qp->peer_qpn = facts->peer_qpn;
+	if (from_probes)
+		qp->path = facts->path;
+	else if (facts->path.peer[0])
+		TEXT_COPY(qp->path.peer, facts->path.peer);
+	/* rdma_cm's IP address is the more useful name for a peer on InfiniBand. */
+	if (before.peer[0] && (!qp->path.peer[0] || text_starts_with(qp->path.peer, "lid")))
+		TEXT_COPY(qp->path.peer, before.peer);
 }
 
 bool qp_account_is_replaced(const struct qp_account *account, const struct qp_sample *sample)
@@ -41,7 +82,7 @@ static bool psn_is_set(const struct qp_sample *sample, enum direction queue)
 	const bool counts_packets = sample->type == QP_RC || sample->type == QP_UC ||
 	                            sample->type == QP_UD || sample->type == QP_XRC_INI;
 
-	return counts_packets && sample->psn[queue].known && is_connected(sample->state) &&
+	return counts_packets && sample->psn[queue].known && qp_is_connected(sample->state) &&
 	       (queue == RX || sample->state != QP_RTR);
 }
 
@@ -62,8 +103,8 @@ static bool advance(struct queue_account *queue, uint32_t psn, uint64_t at_most,
 unsigned int qp_account_fold_sample(struct qp_account *account, const struct qp_sample *sample,
                                     uint64_t at_most)
 {
-	const bool reconnected = account->sampled_ns && is_connected(account->qp.state) &&
-	                         (!is_connected(sample->state) ||
+	const bool reconnected = account->sampled_ns && qp_is_connected(account->qp.state) &&
+	                         (!qp_is_connected(sample->state) ||
 	                          account->qp.peer_qpn.value != sample->peer_qpn.value);
 	const uint64_t gap_ns =
 		account->sampled_ns ? excess_u64(sample->time_ns, account->sampled_ns) : 0;
@@ -85,19 +126,14 @@ unsigned int qp_account_fold_sample(struct qp_account *account, const struct qp_
 				gap_ns ? seconds_from_ns(gap_ns) : UNSEEN_START_SECONDS;
 		}
 	}
-	if (!account->span_began_ns || !is_connected(sample->state))
+	if (!account->span_began_ns || !qp_is_connected(sample->state))
 		account->span_began_ns = sample->time_ns;
 	account->longest_gap_ns = max_u64(account->longest_gap_ns, gap_ns);
 	account->sampled_ns = sample->time_ns;
 	account->pd = sample->pd;
 	account->thread = sample->thread;
-	account->qp.type = sample->type;
 	account->qp.state = sample->state;
 	account->error_reported &= !reconnected;
-	if (is_connected(sample->state))
-		account->qp.peer_qpn = sample->peer_qpn;
-	if (sample->peer[0])
-		TEXT_COPY(account->qp.path.peer, sample->peer);
 	return jumps;
 }
 
@@ -112,16 +148,6 @@ void qp_account_fold_start(struct qp_account *account, const struct traced_qp *t
 		psn_start(psn, (uint32_t)traced->first_psn[queue].value);
 		account->span_began_ns = max_u64(since_ns, traced->created_ns);
 	}
-}
-
-static void fold_path(struct qp_path *known, const struct qp_path *traced)
-{
-	const struct qp_path before = *known;
-
-	*known = *traced;
-	/* rdma_cm's IP address is the more useful name for a peer on InfiniBand. */
-	if (before.peer[0] && (!traced->peer[0] || text_starts_with(traced->peer, "lid")))
-		TEXT_COPY(known->peer, before.peer);
 }
 
 /* Gives what `now` adds to `seen`, for the caller to free, and brings `seen` up to date. */
@@ -195,12 +221,6 @@ void qp_account_fold_traced(struct qp_account *account, const struct traced_qp *
                             const struct port *port, struct rail *rail)
 {
 	account->ended |= traced->destroyed;
-	if (!account->sampled_ns)
-		account->qp.type = traced->type;
-	if (!account->qp.peer_qpn.known)
-		account->qp.peer_qpn = traced->peer_qpn;
-	fold_path(&account->qp.path, &traced->path);
-
 	account->probed = traced->probed;
 	account->polled = traced->polled;
 	account->newly_unprobed_ns = take_rise(&account->unprobed_ns, traced->unprobed_ns);

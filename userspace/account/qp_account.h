@@ -38,7 +38,12 @@ struct qp_account {
 	uint64_t serial;     /* the probes'; 0 until they name it */
 	uint64_t created_ns; /* 0: unknown */
 	struct member *owner;
-	bool owner_is_traced;
+	enum owner_claim {
+		CLAIM_NONE,
+		CLAIM_VAGUE,
+		CLAIM_LISTED,
+		CLAIM_TRACED
+	} claim;
 	bool ended;
 	bool error_reported;
 	struct qp_account *older; /* an ended one that had the same QPN */
@@ -75,6 +80,9 @@ struct qp_account {
 };
 
 uint32_t qp_account_mtu(const struct qp_account *account, const struct port *port);
+/* Takes in who, what and where to, from any source. Progress is folded in apart, below. */
+void qp_account_learn(struct qp_account *account, const struct qp_facts *facts,
+                      const struct fold *fold);
 /* Whether the sample is of another QP that has taken this one's number. */
 bool qp_account_is_replaced(const struct qp_account *account, const struct qp_sample *sample);
 /* `at_most` bounds its packets since its last sample. Returns how many of its PSNs jumped. */

@@ -40,12 +40,20 @@ void rail_note_qp(struct port_account *port, const struct qp_account *qp, const 
 	const bool psns_tell = qp->queue[TX].psn.started || qp->queue[RX].psn.started ||
 	                       (!port->psns_dead && qp->qp.state < QP_RTR);
 
-	if (qp->probed || (psns_tell && !port->psns_seem_dead))
+	const bool measured = qp->probed || (psns_tell && !port->psns_seem_dead);
+	const bool receives_measured = qp->polled || qp->qp.type != QP_UD;
+
+	if (measured)
 		rail->unmeasured = false;
 	else if (port->psns_seem_dead && !rail->probed_ns)
 		rail->unmeasured = true;
-	if (qp->polled || qp->qp.type != QP_UD)
-		rail->receives_unmeasured = false;
+	rail->receives_unmeasured &= !receives_measured;
+	/* One such QP is enough: the rail's other QPs say nothing of it. */
+	if (qp_is_connected(qp->qp.state) && !qp_is_management(qp->qp.type)) {
+		rail->flow[TX].blind_samples += !measured && port->change.leaves_packets[TX];
+		rail->flow[RX].blind_samples +=
+			!(measured && receives_measured) && port->change.leaves_packets[RX];
+	}
 	if (qp->queue[TX].measured || qp->queue[RX].measured || qp->exact.packets[TX] ||
 	    qp->exact.packets[RX])
 		rail->last_progress_ns = fold->observation->monotonic_ns;

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unictype.h>
+#include <unistr.h>
 
 void text_copy(char *to, size_t size, const char *from)
 {
@@ -59,38 +61,16 @@ bool text_to_u64(const char *text, uint64_t *value)
 
 size_t utf8_decode(const char *text, uint32_t *code_point)
 {
-	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	const unsigned char *bytes = (const unsigned char *)text;
+	const int length = u8_strmbtouc(code_point, (const uint8_t *)text);
 
-	if (bytes[0] < 0x80) {
-		*code_point = bytes[0];
-		return bytes[0] ? 1 : 0;
-	}
-	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-		return 0;
-
-	const size_t length = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-	uint32_t value = bytes[0] & (0x7fU >> length);
-
-	for (size_t i = 1; i < length; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		value = value << 6 | (bytes[i] & 0x3fU);
-	}
-	if (value < smallest[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
-		return 0;
-	*code_point = value;
-	return length;
+	return length > 0 ? (size_t)length : 0;
 }
 
-static bool is_visible(uint32_t c)
+static bool is_visible(uint32_t code_point)
 {
-	const bool control = c < 0x20 || (c >= 0x7f && c < 0xa0);
-	const bool reorders_or_hides = (c >= 0x200b && c <= 0x200f) ||
-	                               (c >= 0x2028 && c <= 0x202e) ||
-	                               (c >= 0x2060 && c <= 0x2069) || c == 0xfeff;
-
-	return !control && !reorders_or_hides;
+	return !uc_is_general_category_withtable(code_point,
+	                                         UC_CATEGORY_MASK_Cc | UC_CATEGORY_MASK_Cf |
+	                                                 UC_CATEGORY_MASK_Zl | UC_CATEGORY_MASK_Zp);
 }
 
 const char *text_printable(char *to, size_t size, const char *from, bool ascii)

@@ -201,7 +201,7 @@ static void add_rise(struct report *report, const struct port *port, const struc
 
 static bool rises_without_loss(const struct port *port, enum health_id id)
 {
-	return adapter_resends_without_loss(&port->adapter) &&
+	return driver_of(&port->adapter).resends_without_loss &&
 	       (id == HEALTH_DUPLICATE_REQUEST || id == HEALTH_COMPLETER_RETRY_ERR);
 }
 

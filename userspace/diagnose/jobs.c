@@ -202,8 +202,9 @@ static struct holdings holdings_of(const struct report *report, const struct con
 		held.error_qps += rail->error_qp_count;
 		if (rail->error_qp_count && !held.error_port)
 			held.error_port = row->port;
-		held.out_of_sight |=
-			(rail->unmeasured || row->port->stale) && rail->last_progress_ns;
+		held.out_of_sight |= (rail->unmeasured || rail->flow[TX].blind_samples ||
+		                      rail->flow[RX].blind_samples || row->port->stale) &&
+		                     rail->last_progress_ns;
 		held.outstanding_ns =
 			max_u64(held.outstanding_ns, rail->oldest_outstanding_ns.value);
 		held.psn_period_ns = max_u64(held.psn_period_ns, row->port->psn_period_ns.value);

@@ -43,27 +43,44 @@ static void mark_departures(struct snapshot *before_gap, const struct snapshot *
 		consumer->gone |= !snapshot_consumer(after_gap, consumer->serial);
 }
 
+/* A wall time in or near that snapshot, on the clock of the bound. */
+static uint64_t time_by(const struct bound *bound, const struct recorded_snapshot *at,
+                        uint64_t wall_ns)
+{
+	if (!bound->epoch_ns || bound->run_started_ns != at->run_started_ns)
+		return wall_ns;
+	return wall_ns - at->snapshot->wall_ns + at->snapshot->monotonic_ns + bound->epoch_ns;
+}
+
+static bool reaches_until(const struct span *span, const struct recorded_snapshot *at)
+{
+	return time_by(&span->until, at, at->snapshot->wall_ns) >=
+	       excess_u64(span->until.ns, span->until.slack_ns);
+}
+
 static void look_ahead(struct span *span)
 {
 	struct snapshot *next = span->next.snapshot;
 	struct recorded_snapshot *after = &span->after_next;
 
 	*after = (struct recorded_snapshot){ 0 };
-	if (!next || next->wall_ns >= excess_u64(span->until_ns, span->until_slack_ns))
+	if (!next || reaches_until(span, &span->next))
 		return;
 	if (reader_next(span->reader, after) && !after->starts_run &&
 	    after->snapshot->sequence - next->sequence > 1)
 		mark_departures(next, after->snapshot);
 }
 
-static void drop_events_outside(const struct span *span, event_list *events)
+static void drop_events_outside(const struct span *span, const struct recorded_snapshot *at)
 {
+	event_list *events = &at->snapshot->events;
 	size_t kept = 0;
 
 	/* Times are printed in whole milliseconds, and an event's own must take it in. */
 	vec_each(event, events) {
-		if (event->wall_ns >= span->since_ns &&
-		    event->wall_ns / NS_PER_MS <= span->until_ns / NS_PER_MS)
+		if (time_by(&span->since, at, event->wall_ns) >= span->since.ns &&
+		    time_by(&span->until, at, event->wall_ns) / NS_PER_MS <=
+		            span->until.ns / NS_PER_MS)
 			events->items[kept++] = *event;
 	}
 	events->count = kept;
@@ -76,7 +93,7 @@ struct recorded_snapshot span_take(struct span *span)
 	span->next = span->after_next;
 	look_ahead(span);
 	if (taken.snapshot)
-		drop_events_outside(span, &taken.snapshot->events);
+		drop_events_outside(span, &taken);
 	return taken;
 }
 
@@ -86,65 +103,81 @@ static void release_snapshots(struct span *span)
 	snapshot_release(span->after_next.snapshot);
 }
 
-static bool lies_before(const struct span *span, uint64_t wall_ns)
+static bool is_by(const struct span *span, const struct recorded_snapshot *at, uint64_t wall_ns)
 {
-	const struct recorded_snapshot *after = &span->after_next;
-
-	/* A run's last snapshot starts no window, and the span's last must not become its first. */
-	return after->snapshot &&
-	       (after->starts_run ||
-	        (after->snapshot->wall_ns <= wall_ns &&
-	         after->snapshot->wall_ns + span->until_slack_ns < span->until_ns));
+	return time_by(&span->since, at, at->snapshot->wall_ns) <= wall_ns;
 }
 
 void span_seek(struct span *span, uint64_t wall_ns)
 {
+	const struct recorded_snapshot *after = &span->after_next;
 	/* After a stepped clock the start of a recording need not have its earliest time. */
-	const bool is_start = wall_ns <= span->first_ns && !span->since_ns;
-	const uint64_t segment_ns = max_u64(wall_ns, span->since_ns);
+	const bool is_start = wall_ns <= span->first_ns && !span->since.ns;
 	const uint64_t target_ns =
-		is_start ? 0 : max_u64(wall_ns, span->since_ns + span->since_slack_ns);
+		is_start ? 0 : max_u64(wall_ns, span->since.ns + span->since.slack_ns);
+	size_t segment =
+		is_start ? 0
+			 : recording_segment_at(&span->recording, max_u64(wall_ns, span->since.ns));
 
-	release_snapshots(span);
-	reader_seek(span->reader,
-	            is_start ? 0 : recording_segment_at(&span->recording, segment_ns));
-	reader_next(span->reader, &span->next);
-	look_ahead(span);
-	while (lies_before(span, target_ns))
+	/* Segments are found by the wall clock, which may have stepped. */
+	do {
+		release_snapshots(span);
+		reader_seek(span->reader, segment);
+		reader_next(span->reader, &span->next);
+		look_ahead(span);
+	} while (span->since.epoch_ns && span->next.snapshot &&
+	         !is_by(span, &span->next, target_ns) && segment--);
+	/* A run's last snapshot starts no window, and the span's last must not become its first. */
+	while (after->snapshot && (after->starts_run ||
+	                           (is_by(span, after, target_ns) && !reaches_until(span, after))))
 		snapshot_release(span_take(span).snapshot);
 }
 
 /* A printed time has lost its fraction; a time from either end must allow for late samples. */
-static uint64_t slack_of(const struct moment *moment, const struct recording_header *header)
+static struct bound bound_of(const struct moment *moment, const struct recording *recording,
+                             uint64_t last_ns)
 {
-	if (!moment->text)
-		return 0;
+	struct bound bound = { moment_resolve(moment, recording->header.wall_ns, last_ns),
+		               .slack_ns = NS_PER_MS };
+
 	if (moment->kind == MOMENT_ABSOLUTE || moment->kind == MOMENT_TIME_OF_DAY)
-		return NS_PER_MS;
-	return min_u64(header->interval_ns, NS_PER_SECOND) / 4;
+		return bound;
+
+	const struct recorded_snapshot end =
+		recording_end(recording, moment->kind == MOMENT_BEFORE_END);
+
+	bound.slack_ns = min_u64(recording->header.interval_ns, NS_PER_SECOND) / 4;
+	bound.run_started_ns = end.run_started_ns;
+	bound.epoch_ns = end.snapshot ? end.snapshot->wall_ns - end.snapshot->monotonic_ns : 0;
+	snapshot_release(end.snapshot);
+	return bound;
 }
 
 static int find_start(struct span *span, const struct recording_options *options)
 {
-	const struct recording_header *header = &span->recording.header;
-	const uint64_t first_ns = header->wall_ns;
-	const uint64_t last_ns = recording_last_wall_ns(&span->recording);
+	struct snapshot *last = recording_end(&span->recording, true).snapshot;
+	const uint64_t first_ns = span->recording.header.wall_ns,
+		       last_ns = last ? last->wall_ns : 0;
+	struct bound *since = &span->since, *until = &span->until;
 
+	snapshot_release(last);
 	if (options->since.text)
-		span->since_ns =
-			min_u64(moment_resolve(&options->since, first_ns, last_ns), INT64_MAX);
+		*since = bound_of(&options->since, &span->recording, last_ns);
 	if (options->until.text)
-		span->until_ns = moment_resolve(&options->until, first_ns, last_ns);
-	if (options->since.text && span->since_ns >= span->until_ns) {
+		*until = bound_of(&options->until, &span->recording, last_ns);
+	since->ns = min_u64(since->ns, INT64_MAX);
+
+	const bool one_run = since->epoch_ns && until->epoch_ns &&
+	                     since->run_started_ns == until->run_started_ns;
+
+	if (options->since.text &&
+	    since->ns + (one_run ? until->epoch_ns - since->epoch_ns : 0) >= until->ns) {
 		log_line("--since (%s) is not before --until (%s)",
-		         format_timestamp(span->since_ns).text,
-		         format_timestamp(span->until_ns).text);
+		         format_timestamp(since->ns).text, format_timestamp(until->ns).text);
 		return STATUS_USAGE;
 	}
-	span->since_slack_ns = slack_of(&options->since, header);
-	span->until_slack_ns = slack_of(&options->until, header);
-	span->first_ns = max_u64(first_ns, span->since_ns);
-	span->last_ns = min_u64(last_ns, span->until_ns);
+	span->first_ns = max_u64(first_ns, since->ns);
+	span->last_ns = min_u64(last_ns, until->ns);
 	span_seek(span, 0);
 	if (span->after_next.snapshot)
 		return STATUS_DONE;
@@ -159,7 +192,7 @@ static int find_start(struct span *span, const struct recording_options *options
 
 int span_open(struct span *span, const struct recording_options *options)
 {
-	*span = (struct span){ .until_ns = UINT64_MAX };
+	*span = (struct span){ .until.ns = UINT64_MAX };
 	if (!recording_open(&span->recording, options->from))
 		return STATUS_FAILED;
 	span->reader = reader_new(&span->recording, say_flaw, NULL);

@@ -6,16 +6,22 @@
 #include "feed/options.h"
 #include "store/reader.h"
 
+struct bound {
+	uint64_t ns;       /* on the wall clock */
+	uint64_t slack_ns; /* a snapshot this close counts as on it */
+	/* A distance from an end is a length: within that end's run, no step of the clock counts.
+	 */
+	uint64_t run_started_ns;
+	uint64_t epoch_ns; /* the wall clock less the monotonic one, at that end */
+};
+
 struct span {
 	struct recording recording;
 	struct reader *reader;
 	uint64_t first_ns; /* on the wall clock, and within the recording */
 	uint64_t last_ns;
-	uint64_t since_ns; /* as asked; 0 and UINT64_MAX when not */
-	uint64_t until_ns;
-	uint64_t since_slack_ns; /* a snapshot this close to a bound counts as on it */
-	uint64_t until_slack_ns;
-
+	struct bound since; /* 0 and UINT64_MAX when not asked for */
+	struct bound until;
 	/* Their snapshots are NULL past the end. */
 	struct recorded_snapshot next;
 	struct recorded_snapshot after_next;

@@ -26,9 +26,16 @@ const char *latency_gap_reason(enum latency_gap gap)
 	return reasons[gap];
 }
 
+void flow_add(struct flow *sum, const struct flow *more)
+{
+#define ADD(member, ...) sum->member += more->member;
+	FLOW_TOTALS(ADD)
+}
+
 bool rail_flow_is_known(const struct rail *rail, enum direction way)
 {
-	return !rail->unmeasured && (way == TX || !rail->receives_unmeasured);
+	return !rail->unmeasured && !rail->flow[way].blind_samples &&
+	       (way == TX || !rail->receives_unmeasured);
 }
 
 static double share(uint64_t covered, uint64_t uncovered)
@@ -85,27 +92,16 @@ static uint64_t sum_u64(uint64_t a, uint64_t b)
 
 static void combine_totals(struct rail *a, const struct rail *b, const struct arithmetic *with)
 {
-#define COMBINE(field) a->field = with->numbers(a->field, b->field)
-	for (size_t way = 0; way < DIRECTION_COUNT; way++) {
-		COMBINE(flow[way].bytes);
-		COMBINE(flow[way].estimated_bytes);
-		COMBINE(flow[way].packets);
-		COMBINE(flow[way].unsized_packets);
-		COMBINE(flow[way].unsized_bytes_at_most);
-	}
-	COMBINE(assumed_packets);
-	COMBINE(loopback_packets);
-	COMBINE(probed_ns);
-	COMBINE(polled_ns);
-	COMBINE(unprobed_ns);
-	COMBINE(unpolled_ns);
+#define COMBINE(field, ...)      a->field = with->numbers(a->field, b->field);
+#define COMBINE_FLOW(field, ...) COMBINE(flow[TX].field) COMBINE(flow[RX].field)
+	FLOW_TOTALS(COMBINE_FLOW)
+	RAIL_TOTALS(COMBINE)
 	for (size_t op = 0; op < OP_COUNT; op++) {
-		COMBINE(ops[op].count);
-		COMBINE(ops[op].bytes);
+		COMBINE(ops[op].count)
+		COMBINE(ops[op].bytes)
 		with->histograms(&a->ops[op].latency_ns, &b->ops[op].latency_ns);
 		with->histograms(&a->ops[op].sizes, &b->ops[op].sizes);
 	}
-#undef COMBINE
 	vec_each(peer, &b->peers)
 		with->histograms(rail_peer_latency(a, peer->peer, peer->operation),
 		                 &peer->latency_ns);

@@ -10,11 +10,7 @@
 
 /* Payload, by the direction it travelled. */
 struct flow {
-	uint64_t bytes;
-	uint64_t estimated_bytes; /* the part of `bytes` that is not exact */
-	uint64_t packets;
-	uint64_t unsized_packets;       /* packets that are not in `bytes` */
-	uint64_t unsized_bytes_at_most; /* those packets at their MTU */
+	FLOW_TOTALS(TOTAL_MEMBER)
 };
 
 struct op_usage {
@@ -45,12 +41,7 @@ struct rail {
 	uint32_t port;
 
 	struct flow flow[DIRECTION_COUNT];
-	uint64_t assumed_packets;  /* whose direction was assumed: READ or WRITE, nothing told */
-	uint64_t loopback_packets; /* of QPs connected within the port; in no flow */
-	uint64_t probed_ns;        /* the time that `ops` covers */
-	uint64_t polled_ns;        /* the time that latencies and the bytes of OP_RECV cover */
-	uint64_t unprobed_ns;      /* the time it had QPs and `ops` does not cover */
-	uint64_t unpolled_ns;
+	RAIL_TOTALS(TOTAL_MEMBER)
 	struct op_usage ops[OP_COUNT];
 	VEC(struct peer_latency) peers; /* of kernel consumers */
 
@@ -80,6 +71,7 @@ const char *operation_name(enum operation operation);
 /* A sentence; NULL when there is no gap. */
 const char *latency_gap_reason(enum latency_gap gap);
 
+void flow_add(struct flow *sum, const struct flow *more);
 bool rail_flow_is_known(const struct rail *rail, enum direction way);
 /* The share of the rail's time that `ops`, or latencies, cover; 0 when never probed. */
 double rail_probed_fraction(const struct rail *rail);

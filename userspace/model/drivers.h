@@ -1,10 +1,24 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-/* Where a driver's figures do not mean what they mean on mlx5. */
+/* The rows of include/driver_table.h: above all, where a driver differs from mlx5. */
 
 #include "model/port.h"
 
+struct rdma_driver {
+	const char *bus_driver;
+	const char *rdma_module;
+	const char *provider;         /* libPROVIDER-rdmavNN.so */
+	const char *node_description; /* by which a software device is known */
+	bool dead_psns;
+	bool resends_without_loss; /* so duplicates prove nothing */
+	bool own_gpu_path;         /* it reaches GPU memory without peer memory or dma-buf */
+};
+
+/* By either of its modules; NULL for a driver that does no RDMA, or is not known. */
+const struct rdma_driver *rdma_driver_named(const char *module);
+/* Zeroed when it is not known. */
+struct rdma_driver driver_of(const struct adapter *adapter);
 /* The module of the software device that describes itself so, or NULL. */
 const char *software_driver_described_as(const char *node_description);
 
@@ -13,7 +27,3 @@ bool adapter_is_software(const struct adapter *adapter);
 bool adapter_is_iwarp(const struct adapter *adapter);
 /* Whether its driver answers a QP query with PSNs that never move. */
 bool adapter_has_dead_psns(const struct adapter *adapter);
-/* Whether its timer resends packets that were never lost, so that duplicates prove nothing. */
-bool adapter_resends_without_loss(const struct adapter *adapter);
-/* Whether it reaches GPU memory without peer memory or dma-buf. */
-bool adapter_has_own_gpu_path(const struct adapter *adapter);

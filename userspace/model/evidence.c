@@ -14,11 +14,12 @@ void evidence_set(struct evidence *evidence, enum evidence_state state, const ch
 	va_end(arguments);
 }
 
+#define EVIDENCE_ROW(id, ...) { __VA_ARGS__ },
+const struct evidence_row evidence_kinds[] = { EVIDENCE_KINDS(EVIDENCE_ROW) };
+
 const char *evidence_kind_name(enum evidence_kind kind)
 {
-	static const char *const names[] = { "counters", "kernel", "psn", "user" };
-
-	return names[kind];
+	return evidence_kinds[kind].key;
 }
 
 const char *evidence_state_name(enum evidence_state state)

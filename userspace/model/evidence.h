@@ -3,13 +3,21 @@
 
 #include "loss.h"
 
+/* X(id, its key in JSON and recordings, its title, what it gives) */
+#define EVIDENCE_KINDS(X)                                                                          \
+	X(COUNTERS, "counters", "port counters", "bytes, packets and errors on the wire")          \
+	X(KERNEL, "kernel", "kernel probes", "exact bytes and latency of kernel consumers")        \
+	X(PSN, "psn", "QP sampling", "packets and estimated bytes of each process")                \
+	X(USER, "user", "application probes", "exact bytes and latency, on request")
+
+#define EVIDENCE_ENUMERATOR(id, ...) EVIDENCE_##id,
 enum evidence_kind {
-	EVIDENCE_COUNTERS,
-	EVIDENCE_KERNEL,
-	EVIDENCE_PSN,
-	EVIDENCE_USER,
-	EVIDENCE_COUNT
+	EVIDENCE_KINDS(EVIDENCE_ENUMERATOR) EVIDENCE_COUNT
 };
+
+extern const struct evidence_row {
+	const char *key, *title, *gives;
+} evidence_kinds[EVIDENCE_COUNT];
 
 enum evidence_state {
 	EVIDENCE_OFF,

@@ -3,28 +3,6 @@
 
 #include "base/text.h"
 
-static const struct rdma_driver drivers[] = {
-	{ "mlx5_core", "mlx5_ib", "mlx5" },  { "mlx4_core", "mlx4_ib", "mlx4" },
-	{ "ib_mthca", "ib_mthca", "mthca" }, { "efa", "efa", "efa" },
-	{ "hfi1", "hfi1", "hfi1verbs" },     { "ib_qib", "ib_qib", "ipathverbs" },
-	{ "bnxt_en", "bnxt_re", "bnxt_re" }, { "ice", "irdma", "irdma" },
-	{ "i40e", "irdma", "irdma" },        { "cxgb4", "iw_cxgb4", "cxgb4" },
-	{ "qede", "qedr", "qedr" },          { "be2net", "ocrdma", "ocrdma" },
-	{ "hns3", "hns_roce_hw_v2", "hns" }, { "erdma", "erdma", "erdma" },
-	{ "mana", "mana_ib", "mana" },       { "vmw_pvrdma", "vmw_pvrdma", "vmw_pvrdma" },
-	{ "rxe", "rdma_rxe", "rxe" },        { "siw", "siw", "siw" },
-};
-
-const struct rdma_driver *rdma_driver_named(const char *module)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(drivers); i++) {
-		if (text_equal(drivers[i].bus_driver, module) ||
-		    text_equal(drivers[i].rdma_module, module))
-			return &drivers[i];
-	}
-	return NULL;
-}
-
 struct explanation explain_missing_device(const struct pci_function *adapter)
 {
 	const struct rdma_driver *driver = rdma_driver_named(adapter->driver);

@@ -3,20 +3,12 @@
 
 /* The parts of the RDMA software stack, and how to word one that is missing. */
 
+#include "model/drivers.h"
 #include "model/host.h"
 
 enum {
 	VENDOR_MELLANOX = 0x15b3
 };
-
-struct rdma_driver {
-	const char *bus_driver;
-	const char *rdma_module;
-	const char *provider; /* libPROVIDER-rdmavNN.so */
-};
-
-/* By either of its modules; NULL for a driver that does no RDMA, or is not known. */
-const struct rdma_driver *rdma_driver_named(const char *module);
 
 struct explanation {
 	char cause[256];

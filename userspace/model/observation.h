@@ -27,6 +27,17 @@ struct qp_sample {
 
 typedef VEC(struct qp_sample) qp_sample_list;
 
+/* What any source may say of a QP, apart from its progress. Empty and unknown say nothing. */
+struct qp_facts {
+	enum evidence_kind source;
+	enum qp_type type;
+	uint32_t tgid;
+	const char *process_name; /* in case it exits before /proc is read */
+	const char *kernel_name;
+	struct figure peer_qpn;
+	struct qp_path path;
+};
+
 /* One source asks another about a QP. */
 struct qp_question {
 	struct qp_key key;

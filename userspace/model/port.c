@@ -41,3 +41,24 @@ int port_order(const char *device_a, uint32_t port_a, const char *device_b, uint
 
 	return by_name ? by_name : compare_u64(port_a, port_b);
 }
+
+void books_add(struct books *to, const struct books *from)
+{
+#define ADD(member, key, unit, part) to->member += from->member;
+	PORT_TOTALS(ADD)
+}
+
+struct books books_since(const struct books *earlier, const struct books *later)
+{
+#define SINCE(member, key, unit, part) .member = excess_u64(later->member, earlier->member),
+	return (struct books){ PORT_TOTALS(SINCE) };
+}
+
+uint64_t books_explain(const struct books *books, enum total_unit of_unit)
+{
+	uint64_t sum = 0;
+
+#define EXPLAIN(member, key, unit, part) sum += unit == of_unit ? books->member : 0;
+	PORT_TOTALS(EXPLAIN)
+	return sum;
+}

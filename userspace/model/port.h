@@ -5,6 +5,7 @@
 
 #include "model/counter.h"
 #include "model/health.h"
+#include "model/totals.h"
 
 enum {
 	DEVICE_NAME_SIZE = 64,
@@ -76,14 +77,7 @@ struct link {
 
 /* One direction's running totals of what explains the port's counters. */
 struct books {
-	uint64_t exact_bytes;
-	uint64_t estimated_bytes;
-	uint64_t header_bytes;       /* headers, padding and acknowledgements, by the model */
-	uint64_t exact_header_bytes; /* the part of them that belongs to exact payload */
-	uint64_t exact_packets;
-	uint64_t psn_packets;        /* data packets known only from sequence numbers */
-	uint64_t control_packets;    /* acknowledgements and READ requests, by the model */
-	uint64_t retransmit_packets; /* estimated, and only while counters report retries */
+	PORT_TOTALS(TOTAL_MEMBER)
 };
 
 struct port_traffic {
@@ -114,6 +108,11 @@ const char *port_state_name(enum port_state state);
 const char *link_layer_name(enum link_layer layer);
 const char *counter_source_name(enum counter_source source);
 const char *framing_name(enum framing framing);
+
+void books_add(struct books *to, const struct books *from);
+struct books books_since(const struct books *earlier, const struct books *later);
+/* The sum of the ledger's parts. */
+uint64_t books_explain(const struct books *books, enum total_unit of_unit);
 
 /* Natural order: mlx5_2 before mlx5_10, then by port number. */
 int port_order(const char *device_a, uint32_t port_a, const char *device_b, uint32_t port_b);

@@ -58,3 +58,8 @@ const char *qp_type_name(enum qp_type type);
 /* NULL when unknown. */
 const char *qp_state_name(enum qp_state state);
 bool qp_is_management(enum qp_type type);
+
+static inline bool qp_is_connected(enum qp_state state)
+{
+	return state >= QP_RTR && state <= QP_ERR;
+}

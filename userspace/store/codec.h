@@ -75,6 +75,8 @@ struct codec_schema {
 #define CODEC_LIST(member, of, how_many)                                                           \
 	CODEC_ROW(#member, member, LIST, .schema = of, .limit = how_many)
 
+#define CODEC_TOTAL(member, key, unit, part) CODEC_ROW(key, member, NUMBER, ),
+
 /* Defines TAG_schema from TAG_fields. `linkage` is static or empty; options may follow it. */
 #define CODEC_SCHEMA(tag, linkage, ...)                                                            \
 	linkage const struct codec_schema tag##_schema = { .type = #tag,                           \

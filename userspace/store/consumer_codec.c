@@ -58,10 +58,7 @@ CODEC_SCHEMA(histogram_bucket, static, .is_same = same_histogram_bucket,
 #undef CODEC_TYPE
 
 #define CODEC_TYPE flow
-static const struct codec_field flow_fields[] = {
-	CODEC_NUMBER(bytes),           CODEC_NUMBER(estimated_bytes),       CODEC_NUMBER(packets),
-	CODEC_NUMBER(unsized_packets), CODEC_NUMBER(unsized_bytes_at_most),
-};
+static const struct codec_field flow_fields[] = { FLOW_TOTALS(CODEC_TOTAL) };
 CODEC_SCHEMA(flow, static, );
 #undef CODEC_TYPE
 
@@ -106,12 +103,7 @@ static const struct codec_field rail_fields[] = {
 	CODEC_TEXT(device),
 	CODEC_NUMBER(port),
 	CODEC_ARRAY(flow, &flow_schema, &direction_names),
-	CODEC_NUMBER(assumed_packets),
-	CODEC_NUMBER(loopback_packets),
-	CODEC_NUMBER(probed_ns),
-	CODEC_NUMBER(polled_ns),
-	CODEC_NUMBER(unprobed_ns),
-	CODEC_NUMBER(unpolled_ns),
+	RAIL_TOTALS(CODEC_TOTAL) /* each with its comma */
 	CODEC_NUMBER(last_progress_ns),
 	CODEC_ARRAY(ops, &op_usage_schema, &operation_names),
 	CODEC_LIST(peers, &peer_latency_schema, MAX_PEERS),

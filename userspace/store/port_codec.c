@@ -83,12 +83,7 @@ CODEC_SCHEMA(counter, static, );
 #undef CODEC_TYPE
 
 #define CODEC_TYPE books
-static const struct codec_field books_fields[] = {
-	CODEC_NUMBER(exact_bytes),     CODEC_NUMBER(estimated_bytes),
-	CODEC_NUMBER(header_bytes),    CODEC_NUMBER(exact_header_bytes),
-	CODEC_NUMBER(exact_packets),   CODEC_NUMBER(psn_packets),
-	CODEC_NUMBER(control_packets), CODEC_NUMBER(retransmit_packets),
-};
+static const struct codec_field books_fields[] = { PORT_TOTALS(CODEC_TOTAL) };
 CODEC_SCHEMA(books, static, );
 #undef CODEC_TYPE
 

@@ -130,6 +130,7 @@ static bool take_snapshot(struct reader *reader, struct json_object *line,
 			json_object_get_boolean(json_object_object_get(line, "closes_window")),
 		.starts_run = reader->latest && !continues_run(reader, snapshot),
 		.interval_ns = reader->header.interval_ns,
+		.run_started_ns = reader->header.run_started_ns,
 	};
 	if (reader->latest && !next->starts_run &&
 	    snapshot->sequence - reader->latest->sequence > 1)
@@ -200,20 +201,19 @@ void reader_free(struct reader *reader)
 	free(reader);
 }
 
-uint64_t recording_last_wall_ns(const struct recording *recording)
+struct recorded_snapshot recording_end(const struct recording *recording, bool last)
 {
 	struct recording part = *recording;
 	struct reader *reader = reader_new(&part, NULL, NULL);
-	struct recorded_snapshot next;
-	uint64_t wall_ns = 0;
+	struct recorded_snapshot next, end = { 0 };
 
-	for (; !wall_ns && part.segments.count; part.segments.count--) {
+	if (!last)
+		reader_next(reader, &end);
+	for (; last && !end.snapshot && part.segments.count; part.segments.count--) {
 		reader_seek(reader, part.segments.count - 1);
-		while (reader_next(reader, &next)) {
-			wall_ns = next.snapshot->wall_ns;
-			snapshot_release(next.snapshot);
-		}
+		for (; reader_next(reader, &next); end = next)
+			snapshot_release(end.snapshot);
 	}
 	reader_free(reader);
-	return wall_ns;
+	return end;
 }

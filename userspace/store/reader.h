@@ -27,6 +27,7 @@ struct recorded_snapshot {
 	bool closed_window;        /* when it was recorded */
 	bool starts_run;      /* another run came before it, whose totals it does not continue */
 	uint64_t interval_ns; /* of its run */
+	uint64_t run_started_ns;
 };
 
 struct reader;
@@ -40,5 +41,5 @@ void reader_seek(struct reader *reader, size_t segment);
 bool reader_next(struct reader *reader, struct recorded_snapshot *next);
 void reader_free(struct reader *reader);
 
-/* The wall clock of the last snapshot that can be read; 0 when none can. */
-uint64_t recording_last_wall_ns(const struct recording *recording);
+/* The first or the last snapshot that can be read; NULL in it when none can. */
+struct recorded_snapshot recording_end(const struct recording *recording, bool last);

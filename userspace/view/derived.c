@@ -115,7 +115,7 @@ bool rail_lags(const struct consumer *consumer, const struct rail *rail, double 
 	const enum consumer_kind kind = consumer->identity.kind;
 	uint64_t busiest = 0;
 
-	if (rail->unmeasured || (kind != CONSUMER_PROCESS && kind != CONSUMER_GROUP))
+	if (!rail_flow_is_known(rail, TX) || (kind != CONSUMER_PROCESS && kind != CONSUMER_GROUP))
 		return false;
 	vec_each(other, &consumer->rails)
 		busiest = max_u64(busiest, rail_bytes(other));

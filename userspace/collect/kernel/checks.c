@@ -3,9 +3,8 @@
 
 #include <ctype.h>
 
-#include <rdma/ib_user_ioctl_verbs.h>
-
 #include "base/text.h"
+#include "probe/kernel/hook_table.h"
 
 #define BIT(check) (1U << (check))
 
@@ -79,8 +78,11 @@ enum qp_type record_type(const struct kernel_qp *record)
 /* Other drivers leave parts of a query's reply unset, so a gap in theirs proves nothing. */
 static bool answers_in_full(uint32_t driver_id)
 {
-	return driver_id == RDMA_DRIVER_MLX5 || driver_id == RDMA_DRIVER_MLX4 ||
-	       driver_id == RDMA_DRIVER_RXE;
+	for (size_t i = 0; i < HOOK_SET_COUNT; i++) {
+		if (hook_set_serves(&hook_sets[i], driver_id))
+			return hook_sets[i].answers_in_full;
+	}
+	return false;
 }
 
 static bool agrees(enum check check, const struct query_answer *answer,

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "driver_table.h"
 
 struct source_row {
 	enum counter_source source;
@@ -10,7 +11,8 @@ struct source_row {
 	const char *packets[DIRECTION_COUNT][TRAFFIC_PARTS];
 };
 
-/* Best first. A driver with names of its own is a new row. */
+#define DRIVER_ROW(...) { SOURCE_HW_COUNTERS, __VA_ARGS__ },
+/* Best first. */
 static const struct source_row sources[] = {
 	{ SOURCE_COUNTERS_EXT,
 	  { { "port_xmit_data_64" }, { "port_rcv_data_64" } },
@@ -18,21 +20,7 @@ static const struct source_row sources[] = {
 	{ SOURCE_COUNTERS,
 	  { { "port_xmit_data" }, { "port_rcv_data" } },
 	  { { "port_xmit_packets" }, { "port_rcv_packets" } } },
-	/* efa, bnxt_re */
-	{ SOURCE_HW_COUNTERS,
-	  { { "tx_bytes" }, { "rx_bytes" } },
-	  { { "tx_pkts" }, { "rx_pkts" } } },
-	/* irdma */
-	{ SOURCE_HW_COUNTERS,
-	  { { "ip4OutOctets", "ip6OutOctets" }, { "ip4InOctets", "ip6InOctets" } },
-	  { { "ip4OutPkts", "ip6OutPkts" }, { "ip4InPkts", "ip6InPkts" } } },
-	/* erdma, with and without its prefix */
-	{ SOURCE_HW_COUNTERS,
-	  { { "tx_bytes_cnt" }, { "rx_bytes_cnt" } },
-	  { { "tx_packets_cnt" }, { "rx_packets_cnt" } } },
-	{ SOURCE_HW_COUNTERS,
-	  { { "hw_tx_bytes_cnt" }, { "hw_rx_bytes_cnt" } },
-	  { { "hw_tx_packets_cnt" }, { "hw_rx_packets_cnt" } } },
+	DRIVER_TRAFFIC_COUNTERS(DRIVER_ROW)
 };
 
 static const struct source_row interface_source = { SOURCE_NETDEV,

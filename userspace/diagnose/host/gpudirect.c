@@ -107,7 +107,7 @@ void host_check_gpu_memory(const struct host_check *check)
 	/* A software device has no PCI function, and reaches no GPU memory. */
 	vec_each(row, &check->report->ports)
 		has_adapter |= host_port_function(check->facts, row->port->serial) &&
-		               !adapter_has_own_gpu_path(&row->port->adapter);
+		               !driver_of(&row->port->adapter).own_gpu_path;
 	if (!gpu || !has_adapter || system->peer_memory != ANSWER_NO ||
 	    system->dma_buf != ANSWER_NO)
 		return;

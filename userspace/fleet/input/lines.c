@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <unistd.h>
+#include <unistr.h>
 
 #include "base/text.h"
 #include "fleet/input/limits.h"
@@ -39,18 +40,7 @@ static enum text_encoding encoding_of(const unsigned char *start, size_t length)
 	return ENCODING_UTF8;
 }
 
-static size_t encode_utf8(char *to, uint32_t code_point)
-{
-	const size_t length =
-		1U + (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
-
-	for (size_t i = length - 1; i > 0; i--, code_point >>= 6)
-		to[i] = (char)(0x80 | (code_point & 0x3f));
-	to[0] = (char)(length == 1 ? code_point : (0xf00U >> length) | code_point);
-	return length;
-}
-
-/* A static binary has no iconv modules. */
+/* A static binary has no iconv modules. A pair of surrogates may span two chunks. */
 static size_t decode_utf16(struct line_reader *reader, const unsigned char *from, size_t length,
                            char *to)
 {
@@ -58,16 +48,14 @@ static size_t decode_utf16(struct line_reader *reader, const unsigned char *from
 	size_t used = 0;
 
 	for (size_t i = 0; i + 1 < length; i += 2) {
-		const uint32_t unit = (uint32_t)from[i + high] << 8 | from[i + !high];
-		const uint32_t half = unit & 0xfc00;
+		ucs4_t code_point;
 
-		if (half == 0xdc00 && reader->high_surrogate)
-			used += encode_utf8(to + used,
-			                    0x10000 + ((reader->high_surrogate & 0x3ff) << 10 |
-			                               (unit & 0x3ff)));
-		else if (half != 0xd800)
-			used += encode_utf8(to + used, unit);
-		reader->high_surrogate = half == 0xd800 ? unit : 0;
+		reader->units[reader->unit_count++] =
+			(uint16_t)(from[i + high] << 8 | from[i + !high]);
+		if (u16_mbtoucr(&code_point, reader->units, reader->unit_count) == -2)
+			continue;
+		used += (size_t)u8_uctomb((uint8_t *)to + used, code_point, 4);
+		reader->unit_count = 0;
 	}
 	return used;
 }

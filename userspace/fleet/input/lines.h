@@ -27,7 +27,8 @@ struct line_reader {
 	size_t start;
 	bool at_end;
 	bool after_return;
-	uint32_t high_surrogate;
+	uint16_t units[2];
+	size_t unit_count;
 };
 
 /* The next line, valid until the next call. NULL at the end, or with `problem` set. */

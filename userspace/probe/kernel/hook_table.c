@@ -12,13 +12,17 @@
 #include "driver.skel.h"
 #include "uverbs.skel.h"
 
-#define DATA_PATH(prefix, srq_need)                                                                \
-	.object = driver_bpf__elf_bytes, .hooks = {                                                \
-		{ HOOK_post_send, prefix "_post_send", NEED_ALWAYS },                              \
-		{ HOOK_poll_cq, prefix "_poll_cq", NEED_ALWAYS },                                  \
-		{ HOOK_post_recv, prefix "_post_recv", NEED_FOR_EVENTS },                          \
-		{ HOOK_post_srq_recv, prefix "_post_srq_recv", srq_need },                         \
-	}
+#define DRIVER_ROW(name, module, prefix, srq_need, ...)                                            \
+	{ #name,                                                                                   \
+	  module,                                                                                  \
+	  driver_bpf__elf_bytes,                                                                   \
+	  {                                                                                        \
+		  { HOOK_post_send, prefix "_post_send", NEED_ALWAYS },                            \
+		  { HOOK_poll_cq, prefix "_poll_cq", NEED_ALWAYS },                                \
+		  { HOOK_post_recv, prefix "_post_recv", NEED_FOR_EVENTS },                        \
+		  { HOOK_post_srq_recv, prefix "_post_srq_recv", srq_need },                       \
+	  },                                                                                       \
+	  .driver_ids = __VA_ARGS__ },
 
 const struct hook_set hook_sets[HOOK_SET_COUNT] = {
 	/* The end of a QP is hooked first, or one that lived while we attached would stay for ever. */
@@ -42,18 +46,7 @@ const struct hook_set hook_sets[HOOK_SET_COUNT] = {
 	{ "rdma_cm", "rdma_cm", cm_bpf__elf_bytes, .hooks = {
 		{ HOOK_cm_event, "cma_cm_event_handler", NEED_FOR_EVENTS },
 	} },
-	/* Not the wrappers in mlx5's table of operations: they cannot be traced. */
-	{ "mlx5", "mlx5_ib", DATA_PATH("mlx5_ib", NEED_FOR_EVENTS),
-	  .driver_ids = { RDMA_DRIVER_MLX5 }, .hides_qps = true },
-	{ "rxe", "rdma_rxe", DATA_PATH("rxe", NEED_FOR_EVENTS), .driver_ids = { RDMA_DRIVER_RXE } },
-	{ "mlx4", "mlx4_ib", DATA_PATH("mlx4_ib", NEED_FOR_EVENTS),
-	  .driver_ids = { RDMA_DRIVER_MLX4 } },
-	{ "irdma", "irdma", DATA_PATH("irdma", NEED_IF_PRESENT),
-	  .driver_ids = { RDMA_DRIVER_IRDMA } },
-	{ "bnxt_re", "bnxt_re", DATA_PATH("bnxt_re", NEED_FOR_EVENTS),
-	  .driver_ids = { RDMA_DRIVER_BNXT_RE } },
-	{ "rdmavt", "rdmavt", DATA_PATH("rvt", NEED_FOR_EVENTS),
-	  .driver_ids = { RDMA_DRIVER_HFI1, RDMA_DRIVER_QIB } },
+	PROBED_DRIVERS(DRIVER_ROW)
 };
 
 /* Each gives a request a struct ib_cqe of its own, and holds it until the completion. */

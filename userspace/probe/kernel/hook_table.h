@@ -1,18 +1,22 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-/* Which kernel functions are hooked, by module. A new driver is a new row. */
+/* Which kernel functions are hooked, by module. */
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#include "driver_table.h"
 #include "hooks.h"
 
+#define DRIVER_SET(name, ...) SET_OF_##name,
 enum {
 	HOOKS_PER_SET = 8,
-	HOOK_SET_COUNT = 9,
 	CORE_SET = 0, /* ib_core's, without which no other makes sense */
+	UVERBS_SET,
+	CM_SET,
+	PROBED_DRIVERS(DRIVER_SET) HOOK_SET_COUNT
 };
 
 enum hook_need {
@@ -33,6 +37,7 @@ struct hook_set {
 	const void *(*object)(size_t *size);
 	struct hook hooks[HOOKS_PER_SET]; /* attached in this order, up to one without a function */
 	uint8_t driver_ids[2];            /* enum rdma_driver_id; 0 unless it is a driver */
+	bool answers_in_full;             /* others leave parts of a query's reply unset */
 	bool hides_qps;
 };
 

@@ -106,23 +106,24 @@ static void put_remainder(struct json_writer *json, const char *key, int64_t rem
 		json_put_null(json, key);
 }
 
+static void put_totals(struct json_writer *json, const struct books *books, enum total_unit of_unit)
+{
+#define PUT(member, key, unit, part)                                                               \
+	if (unit == of_unit)                                                                       \
+		json_put_u64(json, key, books->member);
+	PORT_TOTALS(PUT)
+}
+
 static void put_books(struct json_writer *json, const char *key, const struct ledger *ledger)
 {
-	const struct books *books = &ledger->books;
-
 	json_begin_object(json, key);
 	json_put_figure(json, "wire_bytes", ledger->wire_bytes);
-	json_put_u64(json, "exact_bytes", books->exact_bytes);
-	json_put_u64(json, "estimated_bytes", books->estimated_bytes);
-	json_put_u64(json, "header_bytes", books->header_bytes);
+	put_totals(json, &ledger->books, UNIT_BYTES);
 	put_remainder(json, "unattributed_bytes", ledger->unattributed_bytes, ledger->wire_bytes);
 	json_put_share(json, "confirmed_fraction", ledger_confirmed_share(ledger));
 	json_put_share(json, "apportioned_fraction", ledger_apportioned_share(ledger));
 	json_put_figure(json, "wire_packets", ledger->wire_packets);
-	json_put_u64(json, "exact_packets", books->exact_packets);
-	json_put_u64(json, "psn_packets", books->psn_packets);
-	json_put_u64(json, "control_packets", books->control_packets);
-	json_put_u64(json, "retransmit_packets", books->retransmit_packets);
+	put_totals(json, &ledger->books, UNIT_PACKETS);
 	put_remainder(json, "unattributed_packets", ledger->unattributed_packets,
 	              ledger->wire_packets);
 	json_end_object(json);

@@ -74,21 +74,18 @@ static void put_timing(struct json_writer *json, const struct rail *rail)
 	json_end_array(json);
 }
 
-static void put_flow(struct json_writer *json, const struct rail *rail, enum direction direction)
+static void put_totals(struct json_writer *json, const struct rail *rail)
 {
-	static const char *const keys[DIRECTION_COUNT][5] = {
-		[TX] = { "tx_bytes", "tx_estimated_bytes", "tx_packets", "tx_unsized_packets",
-		         "tx_unsized_bytes_at_most" },
-		[RX] = { "rx_bytes", "rx_estimated_bytes", "rx_packets", "rx_unsized_packets",
-		         "rx_unsized_bytes_at_most" },
-	};
-	const struct flow *flow = &rail->flow[direction];
-	const uint64_t values[] = { flow->bytes, flow->estimated_bytes, flow->packets,
-		                    flow->unsized_packets, flow->unsized_bytes_at_most };
-
-	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
-		json_put_figure(json, keys[direction][i],
-		                (struct figure){ values[i], rail_flow_is_known(rail, direction) });
+#define PUT(key, unit, member, way)                                                                \
+	if (unit != NOT_SHOWN)                                                                     \
+		json_put_figure(json, key,                                                         \
+		                (struct figure){ rail->member, rail_flow_is_known(rail, way) });
+#define PUT_TX(member, key, unit, part)  PUT("tx_" key, unit, flow[TX].member, TX)
+#define PUT_RX(member, key, unit, part)  PUT("rx_" key, unit, flow[RX].member, RX)
+#define PUT_OWN(member, key, unit, part) PUT(key, unit, member, TX)
+	FLOW_TOTALS(PUT_TX)
+	FLOW_TOTALS(PUT_RX)
+	RAIL_TOTALS(PUT_OWN)
 }
 
 static void put_qps(struct json_writer *json, const struct rail *rail)
@@ -115,10 +112,7 @@ static void put_rail(struct json_writer *json, const struct report *report, cons
 	json_put_u64(json, "port", rail->port);
 	json_put_u64(json, "qp_count", rail->qp_count);
 	json_put_u64(json, "error_qp_count", rail->error_qp_count);
-	put_flow(json, rail, TX);
-	put_flow(json, rail, RX);
-	json_put_figure(json, "loopback_packets",
-	                (struct figure){ rail->loopback_packets, !rail->unmeasured });
+	put_totals(json, rail);
 	json_put_bool(json, "direction_assumed", rail->assumed_packets > 0);
 	json_put_figure(json, "idle_ns", (struct figure){ idle_ns, rail->last_progress_ns != 0 });
 	put_operations(json, rail);

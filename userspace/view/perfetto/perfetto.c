@@ -148,9 +148,9 @@ static void add_rail(struct canvas canvas, const struct port *port, const struct
 	const struct label prefix = label_of("%s ", name_of(port).text);
 
 	canvas.prefix = prefix.text;
-	if (rail->unmeasured)
+	if (!rail_flow_is_known(rail, TX))
 		set_unknown(&canvas, "traffic", "no probe and no sequence number covers it");
-	else if (rail->receives_unmeasured)
+	else if (!rail_flow_is_known(rail, RX))
 		set_unknown(&canvas, ways[RX], "datagrams have no receive sequence number");
 	for (enum direction way = TX; way < DIRECTION_COUNT; way++) {
 		const struct flow *flow = &rail->flow[way];

@@ -62,17 +62,6 @@ static struct port_series *port_series_for(struct metrics *metrics, const struct
 	return added;
 }
 
-static void books_add(struct books *to, const struct books *from)
-{
-	to->exact_bytes += from->exact_bytes;
-	to->estimated_bytes += from->estimated_bytes;
-	to->header_bytes += from->header_bytes;
-	to->exact_packets += from->exact_packets;
-	to->psn_packets += from->psn_packets;
-	to->control_packets += from->control_packets;
-	to->retransmit_packets += from->retransmit_packets;
-}
-
 /* A report has no change across a failed read, but a total must still get what rose meanwhile. */
 static uint64_t rise(const struct counter *earlier, const struct counter *later)
 {
@@ -146,6 +135,8 @@ static void add_usage(struct rail *totals, struct rail step)
 {
 	/* Peers and QPs have no series, and would pile up for as long as the run lasts. */
 	step.peers.count = step.qps.count = 0;
+	/* A series counts what is measured, and must not end for one blind moment. */
+	step.flow[TX].blind_samples = step.flow[RX].blind_samples = 0;
 	/* A series follows the port's name, whichever device bears it. */
 	step.port_serial = totals->port_serial;
 	consumer_add(&(struct consumer){ .rails = { totals, 1, 1 } },

@@ -103,30 +103,24 @@ static void put_saturated(struct subject *of)
 	}
 }
 
-static void put_part(struct subject *of, const char *part, uint64_t value)
+static void put_ledger(struct subject *of, enum total_unit of_unit)
 {
-	const struct labels labels = labels_with(&of->labels, "part", part);
-
-	family_put(of->family, &labels, value);
+#define PUT(member, key, unit, part)                                                               \
+	if (unit == of_unit) {                                                                     \
+		const struct labels labels = labels_with(&of->labels, "part", part);               \
+		family_put(of->family, &labels, of->totals->books[of->way].member);                \
+	}
+	PORT_TOTALS(PUT)
 }
 
 static void put_ledger_bytes(struct subject *of)
 {
-	const struct books *books = &of->totals->books[of->way];
-
-	put_part(of, "exact", books->exact_bytes);
-	put_part(of, "estimated", books->estimated_bytes);
-	put_part(of, "header", books->header_bytes);
+	put_ledger(of, UNIT_BYTES);
 }
 
 static void put_ledger_packets(struct subject *of)
 {
-	const struct books *books = &of->totals->books[of->way];
-
-	put_part(of, "exact", books->exact_packets);
-	put_part(of, "psn", books->psn_packets);
-	put_part(of, "control", books->control_packets);
-	put_part(of, "retransmit", books->retransmit_packets);
+	put_ledger(of, UNIT_PACKETS);
 }
 
 static void put_unattributed(struct subject *of)
@@ -134,9 +128,9 @@ static void put_unattributed(struct subject *of)
 	const struct books *books = &of->totals->books[of->way];
 
 	if (counts(&of->port->traffic[of->way].bytes))
-		family_put_signed(of->family, &of->labels,
-		                  (int64_t)(of->totals->bytes[of->way] - books->exact_bytes -
-		                            books->estimated_bytes - books->header_bytes));
+		family_put_signed(
+			of->family, &of->labels,
+			(int64_t)(of->totals->bytes[of->way] - books_explain(books, UNIT_BYTES)));
 }
 
 static const struct port_family {

@@ -17,12 +17,6 @@ static void add_explanation(struct page *page, enum tone tone, const char *text)
 
 void features_render(const struct snapshot *snapshot, struct page *page)
 {
-	static const char *const gifts[EVIDENCE_COUNT] = {
-		[EVIDENCE_COUNTERS] = "port counters: bytes, packets and errors on the wire",
-		[EVIDENCE_KERNEL] = "kernel probes: exact bytes and latency of kernel consumers",
-		[EVIDENCE_PSN] = "QP sampling: packets and estimated bytes of each process",
-		[EVIDENCE_USER] = "application probes: exact bytes and latency, on request",
-	};
 	static const enum tone tones[] = { TONE_BAD, TONE_WARNING, TONE_GOOD };
 
 	for (enum evidence_kind kind = 0; kind < EVIDENCE_COUNT; kind++) {
@@ -31,7 +25,8 @@ void features_render(const struct snapshot *snapshot, struct page *page)
 
 		line_add(line, tones[evidence->state], "%-9s",
 		         evidence_state_name(evidence->state));
-		line_add(line, TONE_DIM, "%s", gifts[kind]);
+		line_add(line, TONE_DIM, "%s: %s", evidence_kinds[kind].title,
+		         evidence_kinds[kind].gives);
 		page_wrap(page, TEXT_COLUMN);
 		add_explanation(page, TONE_PLAIN, evidence->detail);
 		add_explanation(page, TONE_PLAIN, evidence->reason);

@@ -134,12 +134,3 @@ struct label scale_flow(const struct scale *scale, const struct flow *flow)
 	}
 	return label_of("%s%s", mark, scale_amount(scale, (double)bytes).text);
 }
-
-void flow_add(struct flow *sum, const struct flow *more)
-{
-	sum->bytes += more->bytes;
-	sum->estimated_bytes += more->estimated_bytes;
-	sum->packets += more->packets;
-	sum->unsized_packets += more->unsized_packets;
-	sum->unsized_bytes_at_most += more->unsized_bytes_at_most;
-}

@@ -34,4 +34,3 @@ struct label scale_rate(const struct scale *scale, double bytes_per_second);
 const char *scale_unit(const struct scale *scale);
 /* With "~" before an estimate, and "<" before an upper bound. */
 struct label scale_flow(const struct scale *scale, const struct flow *flow);
-void flow_add(struct flow *sum, const struct flow *more);

@@ -38,8 +38,6 @@ struct note note_losses(const struct figure lost[LOSS_COUNT])
 
 struct note note_evidence(const struct snapshot *snapshot, enum evidence_kind kind, bool with_user)
 {
-	static const char *const titles[EVIDENCE_COUNT] = { "port counters", "kernel probes",
-		                                            "QP sampling", "application probes" };
 	const struct evidence *evidence = &snapshot->evidence[kind];
 	const enum evidence_kind end = with_user ? EVIDENCE_COUNT : EVIDENCE_USER;
 	struct note note = { "" };
@@ -52,7 +50,8 @@ struct note note_evidence(const struct snapshot *snapshot, enum evidence_kind ki
 			continue;
 		if (other < kind)
 			return note;
-		TEXT_APPEND(note.text, "%s%s", note.text[0] ? ", " : "", titles[other]);
+		TEXT_APPEND(note.text, "%s%s", note.text[0] ? ", " : "",
+		            evidence_kinds[other].title);
 	}
 	TEXT_APPEND(note.text, " %s: %s", evidence_state_name(evidence->state), evidence->reason);
 	return note;

@@ -1,33 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "view/text/page.h"
 
+#include <uniwidth.h>
+
 #include "base/text.h"
 
 enum {
 	TEXT_SIZE = 2048
 };
-
-/* wcwidth() needs locale files, which a static binary may not find or understand. */
-static uint8_t columns_of(uint32_t code_point)
-{
-	static const struct {
-		uint32_t first;
-		uint32_t last;
-		uint8_t columns;
-	} ranges[] = {
-		{ 0x0300, 0x036f, 0 }, { 0x1100, 0x115f, 2 },   { 0x1ab0, 0x1aff, 0 },
-		{ 0x1dc0, 0x1dff, 0 }, { 0x20d0, 0x20ff, 0 },   { 0x2e80, 0xa4cf, 2 },
-		{ 0xac00, 0xd7a3, 2 }, { 0xf900, 0xfaff, 2 },   { 0xfe00, 0xfe0f, 0 },
-		{ 0xfe20, 0xfe2f, 0 }, { 0xfe30, 0xfe6f, 2 },   { 0xff00, 0xff60, 2 },
-		{ 0xffe0, 0xffe6, 2 }, { 0x1f300, 0x1faff, 2 }, { 0x20000, 0x3fffd, 2 },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(ranges) && code_point >= ranges[i].first; i++) {
-		if (code_point <= ranges[i].last)
-			return ranges[i].columns;
-	}
-	return 1;
-}
 
 static void push_glyph(struct line *line, struct glyph glyph)
 {
@@ -47,7 +27,8 @@ static void add_text(struct line *line, enum tone tone, const char *raw)
 	uint32_t code_point = 0;
 
 	for (size_t length; (length = utf8_decode(text, &code_point)); text += length) {
-		struct glyph glyph = { .columns = columns_of(code_point), .tone = (uint8_t)tone };
+		struct glyph glyph = { .columns = (uint8_t)uc_width(code_point, "UTF-8"),
+			               .tone = (uint8_t)tone };
 
 		memcpy(glyph.bytes, text, length);
 		push_glyph(line, glyph);

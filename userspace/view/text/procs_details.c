@@ -184,7 +184,7 @@ static void add_full_flow(struct table *table, const struct rail *rail, enum dir
 	const struct flow *flow = &rail->flow[way];
 	const char *mark = flow->estimated_bytes ? "~" : "";
 
-	if (rail->unmeasured)
+	if (!rail_flow_is_known(rail, TX))
 		table_cell(table, TONE_DIM, "?");
 	else
 		table_cell(table, direction_tone(way), "%s%s", flow->unsized_packets ? "<" : mark,
@@ -232,8 +232,9 @@ void procs_totals(const struct report *report, const struct consumer *only, stru
 		add_known_text(&table, !rail_flow_is_known(rail, RX)
 		                               ? "?"
 		                               : scale_flow(&rates, &rail->flow[RX]).text);
-		add_known_text(&table,
-		               rail->unmeasured ? "?" : scale_flow(&rates, &rail->flow[TX]).text);
+		add_known_text(&table, !rail_flow_is_known(rail, TX)
+		                               ? "?"
+		                               : scale_flow(&rates, &rail->flow[TX]).text);
 		add_operations(table_blank(&table), rail);
 	}
 	if (table_row_count(&table))
