@@ -7,8 +7,11 @@
 #include <ctype.h>
 #include <zstd.h>
 
+#include "account/difference.h"
 #include "cli/commands.h"
+#include "cli/loop.h"
 #include "feed/feed.h"
+#include "feed/window.h"
 #include "store/line.h"
 #include "support/input.h"
 #include "view/top/top.h"
@@ -80,19 +83,25 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
 static int draw_top(struct options *options)
 {
 	int status;
-	struct feed *feed =
-		recorded_feed_open(options, &(struct feed_plan){ .runs_on = true }, &status);
+	struct feed *feed = open_feed(options, &(struct feed_plan){ .runs_on = true }, &status);
 	struct feed_item item;
 
 	if (!feed)
 		return status;
 
-	struct top *top = top_new(&(struct top_setup){ .options = &options->report });
+	struct top *top =
+		top_new(&(struct top_setup){ .options = &options->report, .build = report_build });
+	struct window *window = window_new(&options->report);
+	struct report report;
 
 	while (feed->next(feed, &item) == FEED_SNAPSHOT) {
-		if (item.starts_over)
+		if (item.starts_over) {
+			window_start_over(window);
 			top_start_over(top);
-		top_feed(top, item.snapshot, item.closes_window);
+		}
+		window_feed(window, item.snapshot);
+		top_feed(top, item.snapshot,
+		         item.closes_window && window_close(window, &report) ? &report : NULL);
 		snapshot_release(item.snapshot);
 	}
 	for (const char *key = "1\r2\r3\r456"; *key; key++) {
@@ -103,32 +112,25 @@ static int draw_top(struct options *options)
 		page_free(&frame);
 	}
 	top_free(top);
+	window_free(window);
 	return feed->close(feed);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct subcommand views[] = {
-		{ .name = "ports", .run = run_ports },
-		{ .name = "procs", .run = run_procs },
-		{ .name = "latency", .run = run_latency },
-		{ .name = "compare", .run = run_compare },
-		{ .name = "events", .run = run_events },
-		{ .name = "doctor", .run = run_doctor },
-		{ .name = "export", .run = run_export },
-		{ .name = "top", .run = draw_top },
-	};
+	static int (*const views[])(struct options *) = { run_ports,   run_procs,  run_latency,
+		                                          run_compare, run_events, run_doctor,
+		                                          run_export,  draw_top };
 	/* Edits change the length, so an input's descendants come to every view and option. */
 	const size_t variant = size / ARRAY_SIZE(views);
 	struct options options = {
-		.subcommand = &views[size % ARRAY_SIZE(views)],
 		.json = variant % 2,
 		.interval_ns = variant % 3 * 1000000000,
 		.report = { .list_qps = true, .grouping = variant % 5 % (GROUP_BY_USER + 1) },
 		.recording.from = forge(data, size),
 	};
 
-	options.subcommand->run(&options);
-	options_free(&options);
+	views[size % ARRAY_SIZE(views)](&options);
+	vec_free(&options.report.selection.processes);
 	return 0;
 }

@@ -52,19 +52,10 @@ static struct port_account *account_of(const struct accounting *accounting,
 	return NULL;
 }
 
-static int by_serial(const void *a, const void *b)
-{
-	return compare_u64(((const struct traced_qp *)a)->serial,
-	                   ((const struct traced_qp *)b)->serial);
-}
+DEFINE_ORDER(by_serial, struct traced_qp, compare_u64(a->serial, b->serial))
 
-static int in_natural_order(const void *left, const void *right)
-{
-	const struct port *a = left;
-	const struct port *b = right;
-
-	return port_order(a->adapter.name, a->number, b->adapter.name, b->number);
-}
+DEFINE_ORDER(in_natural_order, struct port,
+             port_order(a->adapter.name, a->number, b->adapter.name, b->number))
 
 static void fold_ports(struct accounting *accounting, struct observation *observation,
                        const struct fold *fold)

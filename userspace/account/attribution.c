@@ -225,8 +225,7 @@ static void describe_qps(const struct port_account *port, bool with_loopback,
 /* One QP's PSN-counted packets by the way they travelled. */
 struct travel {
 	uint64_t measured[DIRECTION_COUNT];
-	double capacity[DIRECTION_COUNT]; /* presumed packets at its MTU: its claim on the payload
-	                                   */
+	double capacity[DIRECTION_COUNT]; /* presumed packets at its MTU */
 };
 
 static struct travel travel_of(const struct qp_account *qp, const struct port *port,

@@ -159,13 +159,7 @@ static int busiest_first(const void *left, const void *right)
 	return by_bytes ? by_bytes : strverscmp(a->identity.id, b->identity.id);
 }
 
-static int rails_in_order(const void *left, const void *right)
-{
-	const struct rail *a = left;
-	const struct rail *b = right;
-
-	return port_order(a->device, a->port, b->device, b->port);
-}
+DEFINE_ORDER(rails_in_order, struct rail, port_order(a->device, a->port, b->device, b->port))
 
 void report_build(struct report *report, struct snapshot *earlier, struct snapshot *later,
                   const consumer_list *departed, const struct report_options *options)

@@ -66,24 +66,14 @@ static void complete(struct event *event, const struct fold *fold,
 	}
 }
 
-static void drop_repeated_port_states(const struct fold *fold, const port_account_list *ports)
+static bool repeats_port_state(const struct event *event, const struct port_account *account)
 {
-	for (size_t i = fold->events->count; i-- > 0;) {
-		const struct event *event = &fold->events->items[i];
-		const struct port_account *account = port_of(ports, event);
-
-		if (event->kind == EVENT_PORT_STATE && account && account->state_reported_ns &&
-		    event->monotonic_ns < account->state_reported_ns + SAME_CHANGE_NS &&
-		    text_equal(event->what, account->reported_state))
-			vec_remove(fold->events, i);
-	}
+	return event->kind == EVENT_PORT_STATE && account && account->state_reported_ns &&
+	       event->monotonic_ns < account->state_reported_ns + SAME_CHANGE_NS &&
+	       text_equal(event->what, account->reported_state);
 }
 
-static int oldest_first(const void *a, const void *b)
-{
-	return compare_u64(((const struct event *)a)->monotonic_ns,
-	                   ((const struct event *)b)->monotonic_ns);
-}
+DEFINE_ORDER(oldest_first, struct event, compare_u64(a->monotonic_ns, b->monotonic_ns))
 
 static int compare_serial(const void *serial, const void *qp)
 {
@@ -109,7 +99,7 @@ void events_merge_traced(const struct fold *fold, const port_account_list *ports
 {
 	const struct observation *observation = fold->observation;
 
-	drop_repeated_port_states(fold, ports);
+	vec_keep(event, fold->events, !repeats_port_state(event, port_of(ports, event)));
 
 	size_t sampled = fold->events->count;
 

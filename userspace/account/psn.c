@@ -4,8 +4,7 @@
 enum {
 	/* A READ takes all its PSNs when it is asked for, before the port has seen one packet. */
 	AHEAD_OF_THE_PORT = 1 << 16,
-	/* So close behind, it is a rewind even where the port leaves room for nearly a whole lap.
-	 */
+	/* So close behind, it is a rewind even where the port leaves room for a lap. */
 	SURE_REWIND = 1 << 18,
 	LONGEST_REWIND = 1 << 21,
 };

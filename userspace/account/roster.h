@@ -10,8 +10,7 @@
 struct member {
 	struct consumer consumer;
 	size_t qp_accounts; /* that point here */
-	uint64_t exited_in; /* the sequence number of the sample that found it gone; 0 while it runs
-	                     */
+	uint64_t exited_in; /* the sample that found it gone; 0 while it runs */
 	UT_hash_handle by_pid;
 };
 

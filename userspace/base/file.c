@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,6 +100,23 @@ char *file_read_all(int directory, const char *path, size_t limit, size_t *lengt
 	if (length)
 		*length = used;
 	return text;
+}
+
+int file_write_all(int descriptor, const char *bytes, size_t length)
+{
+	while (length) {
+		const ssize_t written = write(descriptor, bytes, length);
+
+		if (written < 0 && errno == EAGAIN)
+			poll(&(struct pollfd){ descriptor, POLLOUT, 0 }, 1, -1);
+		else if (written < 0 && errno != EINTR)
+			return errno;
+		if (written > 0) {
+			bytes += written;
+			length -= (size_t)written;
+		}
+	}
+	return 0;
 }
 
 bool file_link_name(int directory, const char *path, char *name, size_t size)

@@ -23,6 +23,8 @@ bool file_read_u64(int directory, const char *path, uint64_t *value);
 /* Up to `limit` bytes, terminated, for the caller to free; NULL with errno set on failure. */
 char *file_read_all(int directory, const char *path, size_t limit, size_t *length);
 
+/* Gives 0 or an errno. Safe in a signal handler. */
+int file_write_all(int descriptor, const char *bytes, size_t length);
 /* The last component of a symbolic link's target; empty when there is no such link. */
 bool file_link_name(int directory, const char *path, char *name, size_t size);
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "base/job.h"
 
-#include <pthread.h>
-
 #include "base/clock.h"
+#include "base/lock.h"
 #include "base/numbers.h"
 #include "base/vec.h"
 
@@ -32,10 +31,7 @@ static void wait_until(pthread_cond_t *change, uint64_t deadline_ns)
 /* A time of 0 takes it out of the queue. */
 static void schedule(struct job *job, uint64_t due_ns)
 {
-	for (size_t i = job->due_ns ? queue.count : 0; i--;) {
-		if (queue.items[i] == job)
-			vec_remove(&queue, i);
-	}
+	vec_keep(queued, &queue, *queued != job);
 	job->due_ns = due_ns;
 	if (due_ns)
 		*vec_push(&queue) = job;
@@ -78,7 +74,7 @@ static void run(struct job *job)
 
 static void *serve(void *unused)
 {
-	pthread_mutex_lock(&lock);
+	HOLD(&lock);
 	for (;;) {
 		struct job *job = earliest();
 
@@ -94,7 +90,6 @@ static void *serve(void *unused)
 	}
 	/* The thread that stays may be sleeping past a job that this one has queued. */
 	pthread_cond_signal(&work);
-	pthread_mutex_unlock(&lock);
 	return unused;
 }
 
@@ -120,16 +115,15 @@ static void find_thread(void)
 
 void job_submit(struct job *job)
 {
-	pthread_mutex_lock(&lock);
+	HOLD(&lock);
 	job->requested++;
 	if (!job->running)
 		schedule(job, monotonic_ns());
-	pthread_mutex_unlock(&lock);
 }
 
 bool job_await(struct job *job, uint64_t deadline_ns)
 {
-	pthread_mutex_lock(&lock);
+	HOLD(&lock);
 	job->awaited = true;
 	while (job->served != job->requested) {
 		const uint64_t now_ns = monotonic_ns();
@@ -141,10 +135,7 @@ bool job_await(struct job *job, uint64_t deadline_ns)
 	}
 	job->awaited = false;
 
-	const bool done = job->served == job->requested;
-
-	pthread_mutex_unlock(&lock);
-	return done;
+	return job->served == job->requested;
 }
 
 void job_end(struct job *job)

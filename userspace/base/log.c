@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "base/log.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/lock.h"
 #include "base/text.h"
 
 enum {
@@ -25,12 +25,11 @@ static void __attribute__((format(printf, 1, 0))) emit(const char *format, va_li
 
 	vsnprintf(raw, sizeof(raw), format, arguments);
 	text_printable(line, sizeof(line), raw, false);
-	pthread_mutex_lock(&journal.lock);
+	HOLD(&journal.lock);
 	if (journal.holding)
 		TEXT_COPY(journal.held, line);
 	else
 		fprintf(stderr, "ibtrace: %s\n", line);
-	pthread_mutex_unlock(&journal.lock);
 }
 
 void log_line(const char *format, ...)
@@ -60,12 +59,11 @@ void log_set_verbose(bool verbose)
 
 void log_hold(bool hold)
 {
-	pthread_mutex_lock(&journal.lock);
+	HOLD(&journal.lock);
 	journal.holding = hold;
 	if (!hold && journal.held[0])
 		fprintf(stderr, "ibtrace: %s\n", journal.held);
 	journal.held[0] = '\0';
-	pthread_mutex_unlock(&journal.lock);
 }
 
 bool log_take_held(char *line, size_t size)

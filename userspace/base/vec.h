@@ -29,6 +29,38 @@ void *vec_duplicate(const void *items, size_t count, size_t size);
 	for (__typeof__(*(vec)->items) *item = (vec)->items;                                       \
 	     (vec)->count && item < (vec)->items + (vec)->count; item++)
 
+/* The first item for which `condition` holds, or NULL. */
+#define vec_find(item, vec, condition)                                                             \
+	__extension__({                                                                            \
+		__typeof__(*(vec)->items) *found_##item = NULL;                                    \
+		vec_each(item, vec) {                                                              \
+			if (condition) {                                                           \
+				found_##item = item;                                               \
+				break;                                                             \
+			}                                                                          \
+		}                                                                                  \
+		found_##item;                                                                      \
+	})
+
+/* Drops the other items, and keeps the order. */
+#define vec_keep(item, vec, condition)                                                             \
+	do {                                                                                       \
+		size_t kept_ = 0;                                                                  \
+		vec_each(item, vec) {                                                              \
+			if (condition)                                                             \
+				memmove(&(vec)->items[kept_++], item, sizeof(__typeof__(*item)));  \
+		}                                                                                  \
+		(vec)->count = kept_;                                                              \
+	} while (0)
+
+/* Defines a comparison for vec_sort(): `order` is an expression of `a` and `b`, both `type *`. */
+#define DEFINE_ORDER(name, type, order)                                                            \
+	static int name(const void *left, const void *right)                                       \
+	{                                                                                          \
+		__typeof__(type) const *a = left, *b = right;                                      \
+		return order;                                                                      \
+	}
+
 /* A shallow copy; what `to` held is overwritten, not freed. */
 #define vec_copy(to, from)                                                                         \
 	((to)->items =                                                                             \

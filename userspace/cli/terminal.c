@@ -34,22 +34,6 @@ static struct {
 	bool hooked[NSIG];
 } shared;
 
-static void send_all(const char *bytes, size_t length)
-{
-	while (length) {
-		const ssize_t sent = write(STDOUT_FILENO, bytes, length);
-
-		if (sent < 0 && errno == EAGAIN)
-			poll(&(struct pollfd){ STDOUT_FILENO, POLLOUT, 0 }, 1, -1);
-		else if (sent < 0 && errno != EINTR)
-			return;
-		if (sent > 0) {
-			bytes += sent;
-			length -= (size_t)sent;
-		}
-	}
-}
-
 static void take(void)
 {
 	struct termios raw = shared.cooked;
@@ -59,7 +43,7 @@ static void take(void)
 	raw.c_cc[VMIN] = 1;
 	raw.c_cc[VTIME] = 0;
 	tcsetattr(shared.input, TCSANOW, &raw);
-	send_all(take_screen, sizeof(take_screen) - 1);
+	file_write_all(STDOUT_FILENO, take_screen, sizeof(take_screen) - 1);
 }
 
 static void release(void)
@@ -67,7 +51,7 @@ static void release(void)
 	if (!shared.open)
 		return;
 	tcsetattr(shared.input, TCSANOW, &shared.cooked);
-	send_all(release_screen, sizeof(release_screen) - 1);
+	file_write_all(STDOUT_FILENO, release_screen, sizeof(release_screen) - 1);
 }
 
 static void release_at_exit(void)
@@ -228,7 +212,7 @@ void terminal_paint(struct terminal *terminal, const struct page *frame)
 		*shown = text;
 	}
 	if (fclose(stream) == 0)
-		send_all(changes, length);
+		file_write_all(STDOUT_FILENO, changes, length);
 	free(changes);
 }
 

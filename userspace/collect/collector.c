@@ -51,15 +51,6 @@ static bool await_scan(struct collector *collector, uint64_t deadline_ns)
 	return true;
 }
 
-static bool is_among(const string_list *list, const char *text)
-{
-	vec_each(item, list) {
-		if (*item == text)
-			return true;
-	}
-	return false;
-}
-
 /* One exclusion list often serves unlike nodes, so an unmatched -x is only worth a line. */
 static bool patterns_match(struct port_set *ports)
 {
@@ -68,7 +59,7 @@ static bool patterns_match(struct port_set *ports)
 
 	port_set_name_devices(ports, names, sizeof(names));
 	vec_each(pattern, &ports->unmatched) {
-		const bool wanted = is_among(&ports->filter->only, *pattern);
+		const bool wanted = vec_find(only, &ports->filter->only, *only == *pattern);
 
 		log_line("%s %s: no such device or port (devices here: %s)", wanted ? "-d" : "-x",
 		         *pattern, names);

@@ -8,11 +8,7 @@ enum {
 
 struct mark *moment_mark(const struct moment *moment, uint32_t serial)
 {
-	vec_each(mark, &moment->marks) {
-		if (mark->serial == serial)
-			return mark;
-	}
-	return NULL;
+	return vec_find(mark, &moment->marks, mark->serial == serial);
 }
 
 static uint64_t packets_of(const struct port_traffic *traffic)

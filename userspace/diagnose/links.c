@@ -17,13 +17,10 @@ enum {
 
 static bool was_told_down(const struct snapshot *snapshot, const struct port *port)
 {
-	vec_each(event, &snapshot->events) {
-		if (event->kind == EVENT_PORT_STATE && event->port == port->number &&
-		    text_equal(event->device, port->adapter.name) &&
-		    text_equal(event->what, port_state_name(PORT_DOWN)))
-			return true;
-	}
-	return false;
+	return vec_find(event, &snapshot->events,
+	                event->kind == EVENT_PORT_STATE && event->port == port->number &&
+	                        text_equal(event->device, port->adapter.name) &&
+	                        text_equal(event->what, port_state_name(PORT_DOWN)));
 }
 
 static void follow_link(struct port_record *record, const struct port *port,
@@ -196,10 +193,9 @@ static bool speaks_for_link(const struct watch *watch, const struct report *repo
 {
 	if (!port_is_virtual_function(port))
 		return true;
-	vec_each(row, &report->ports) {
-		if (!port_is_virtual_function(row->port) && port_shares_link(port, row->port))
-			return false;
-	}
+	if (vec_find(row, &report->ports,
+	             !port_is_virtual_function(row->port) && port_shares_link(port, row->port)))
+		return false;
 	return record->process_qps || was_used(port) ||
 	       (watch->options->rails.count && port_is_rail(port, watch->options));
 }

@@ -20,10 +20,8 @@ static void add_link(link_list *links, const struct port *port,
 {
 	if (port->link.state != PORT_ACTIVE || !port_is_rail(port, options))
 		return;
-	vec_each(known, links) {
-		if (port_shares_link(port, *known))
-			return;
-	}
+	if (vec_find(known, links, port_shares_link(port, *known)))
+		return;
 	*vec_push(links) = port;
 }
 
@@ -114,12 +112,9 @@ static bool is_expected_rail(const struct finding_options *options, const link_l
 {
 	if (options->rails.count || !fine)
 		return true;
-	vec_each(peer, links) {
-		if (fine < options->expected_rails && meets_expectation(*peer, options) &&
-		    ports_are_peers(port, *peer, options))
-			return true;
-	}
-	return false;
+	return vec_find(peer, links,
+	                fine < options->expected_rails && meets_expectation(*peer, options) &&
+	                        ports_are_peers(port, *peer, options));
 }
 
 static void add_shortage(const struct finding_options *options, struct report *report, size_t found)
@@ -138,10 +133,8 @@ static void check_rails_match(const struct finding_options *options, struct repo
 {
 	if (!options->rails.count || !report->ports.count)
 		return;
-	vec_each(row, &report->ports) {
-		if (port_is_rail(row->port, options))
-			return;
-	}
+	if (vec_find(row, &report->ports, port_is_rail(row->port, options)))
+		return;
 
 	struct finding *finding =
 		finding_add(&report->findings, "link-degraded", SEVERITY_WARNING, NULL);

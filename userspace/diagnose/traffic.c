@@ -58,11 +58,8 @@ static double slice_rate(const struct survey *survey, const struct port *port, s
 
 static bool node_was_busy(const struct survey *survey, size_t slice)
 {
-	vec_each(row, &survey->report->ports) {
-		if (slice_rate(survey, row->port, slice) >= busy_floor(row->port))
-			return true;
-	}
-	return false;
+	return vec_find(row, &survey->report->ports,
+	                slice_rate(survey, row->port, slice) >= busy_floor(row->port));
 }
 
 /* Quiet seconds do not count towards the horizon, so a finding outlasts a job's pauses. */

@@ -13,14 +13,6 @@ struct watch *watch_new(const struct finding_options *options)
 	return watch;
 }
 
-static void forget_departed_ports(struct watch *watch, const struct snapshot *snapshot)
-{
-	for (size_t i = watch->ports.count; i-- > 0;) {
-		if (!snapshot_port(snapshot, watch->ports.items[i].serial))
-			vec_remove(&watch->ports, i);
-	}
-}
-
 void watch_feed(struct watch *watch, struct snapshot *snapshot)
 {
 	const history *moments = &watch->moments;
@@ -29,7 +21,7 @@ void watch_feed(struct watch *watch, struct snapshot *snapshot)
 
 	if (!moments->count)
 		watch->first_ns = now;
-	forget_departed_ports(watch, snapshot);
+	vec_keep(record, &watch->ports, snapshot_port(snapshot, record->serial));
 	follow_links(watch, snapshot);
 	follow_jobs(watch, snapshot, history_add(&watch->moments, snapshot),
 	            excess_u64(now, before));
@@ -59,14 +51,6 @@ static int worst_first(const void *left, const void *right)
 	return finding_order(left, right);
 }
 
-static void drop_ignored(finding_list *findings, const struct finding_options *options)
-{
-	for (size_t i = findings->count; i-- > 0;) {
-		if (finding_is_ignored(options, findings->items[i].id))
-			vec_remove(findings, i);
-	}
-}
-
 void watch_judge(struct watch *watch, struct report *report)
 {
 	host_findings(report, watch->options);
@@ -76,7 +60,7 @@ void watch_judge(struct watch *watch, struct report *report)
 	judge_traffic(watch, report);
 	judge_errors(watch, report);
 	judge_jobs(watch, report);
-	drop_ignored(&report->findings, watch->options);
+	vec_keep(finding, &report->findings, !finding_is_ignored(watch->options, finding->id));
 	vec_sort(&report->findings, worst_first);
 	history_forget(&watch->moments, excess_u64(report->later->monotonic_ns, MEMORY_NS));
 }

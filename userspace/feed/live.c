@@ -52,8 +52,7 @@ static void sample(struct live_feed *live, struct turn turn)
 	observation_free(&observation);
 }
 
-/* Running processes are found by a sample, and the first window is to begin after they are probed.
- */
+/* Running processes are found by a sample, and must be probed before the first window. */
 static void rehearse(struct live_feed *live)
 {
 	struct observation observation;

@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "base/file.h"
+#include "base/lock.h"
 
 enum {
 	CAPACITY = 16
@@ -37,38 +38,33 @@ static void silence(int bell)
 
 bool mailbox_is_full(struct mailbox *mailbox)
 {
-	pthread_mutex_lock(&mailbox->lock);
+	HOLD(&mailbox->lock);
 
-	const bool full = mailbox->items.count >= CAPACITY;
-
-	pthread_mutex_unlock(&mailbox->lock);
-	return full;
+	return mailbox->items.count >= CAPACITY;
 }
 
 void mailbox_post(struct mailbox *mailbox, struct feed_item item, bool last)
 {
-	pthread_mutex_lock(&mailbox->lock);
+	HOLD(&mailbox->lock);
 	*vec_push(&mailbox->items) = item;
 	mailbox->ended = last;
-	pthread_mutex_unlock(&mailbox->lock);
 	eventfd_write(mailbox->for_view, 1);
 }
 
 struct requests mailbox_take_requests(struct mailbox *mailbox)
 {
 	silence(mailbox->for_sampler);
-	pthread_mutex_lock(&mailbox->lock);
+	HOLD(&mailbox->lock);
 
 	const struct requests requests = mailbox->requests;
 
 	mailbox->requests = (struct requests){ 0 };
-	pthread_mutex_unlock(&mailbox->lock);
 	return requests;
 }
 
 enum feed_status mailbox_take(struct mailbox *mailbox, struct feed_item *item)
 {
-	pthread_mutex_lock(&mailbox->lock);
+	HOLD(&mailbox->lock);
 
 	enum feed_status status = mailbox->ended ? FEED_END : FEED_WAITING;
 
@@ -82,18 +78,16 @@ enum feed_status mailbox_take(struct mailbox *mailbox, struct feed_item *item)
 	}
 	if (!mailbox->items.count && !mailbox->ended)
 		silence(mailbox->for_view);
-	pthread_mutex_unlock(&mailbox->lock);
 	return status;
 }
 
 void mailbox_request(struct mailbox *mailbox, const struct requests *requests)
 {
-	pthread_mutex_lock(&mailbox->lock);
+	HOLD(&mailbox->lock);
 	mailbox->requests.stop |= requests->stop;
 	mailbox->requests.sample_now |= requests->sample_now;
 	mailbox->requests.start_timing |= requests->start_timing;
 	vec_each(toggle, &requests->toggles)
 		*vec_push(&mailbox->requests.toggles) = *toggle;
-	pthread_mutex_unlock(&mailbox->lock);
 	eventfd_write(mailbox->for_sampler, 1);
 }

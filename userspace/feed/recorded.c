@@ -53,21 +53,11 @@ static bool closes_window(struct recorded_feed *self, const struct recorded_snap
 	return reaches_due_time(self, snapshot, following->snapshot) && !is_first;
 }
 
-static bool has_port(const struct snapshot *snapshot, const char *pattern)
-{
-	vec_each(port, &snapshot->ports) {
-		if (port_pattern_matches(pattern, port->adapter.name, port->number))
-			return true;
-	}
-	return false;
-}
-
 static void tick_off_patterns(string_list *unmatched, const struct snapshot *snapshot)
 {
-	for (size_t i = unmatched->count; i-- > 0;) {
-		if (has_port(snapshot, unmatched->items[i]))
-			vec_remove(unmatched, i);
-	}
+	vec_keep(pattern, unmatched,
+	         !vec_find(port, &snapshot->ports,
+	                   port_pattern_matches(*pattern, port->adapter.name, port->number)));
 }
 
 static void note_ports(struct recorded_feed *self, const struct snapshot *snapshot)

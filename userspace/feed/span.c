@@ -73,17 +73,11 @@ static void look_ahead(struct span *span)
 
 static void drop_events_outside(const struct span *span, const struct recorded_snapshot *at)
 {
-	event_list *events = &at->snapshot->events;
-	size_t kept = 0;
-
 	/* Times are printed in whole milliseconds, and an event's own must take it in. */
-	vec_each(event, events) {
-		if (time_by(&span->since, at, event->wall_ns) >= span->since.ns &&
-		    time_by(&span->until, at, event->wall_ns) / NS_PER_MS <=
-		            span->until.ns / NS_PER_MS)
-			events->items[kept++] = *event;
-	}
-	events->count = kept;
+	vec_keep(event, &at->snapshot->events,
+	         time_by(&span->since, at, event->wall_ns) >= span->since.ns &&
+	                 time_by(&span->until, at, event->wall_ns) / NS_PER_MS <=
+	                         span->until.ns / NS_PER_MS);
 }
 
 struct recorded_snapshot span_take(struct span *span)

@@ -9,8 +9,7 @@
 struct bound {
 	uint64_t ns;       /* on the wall clock */
 	uint64_t slack_ns; /* a snapshot this close counts as on it */
-	/* A distance from an end is a length: within that end's run, no step of the clock counts.
-	 */
+	/* A distance from an end is a length: in that end's run, no clock step counts. */
 	uint64_t run_started_ns;
 	uint64_t epoch_ns; /* the wall clock less the monotonic one, at that end */
 };

@@ -37,14 +37,8 @@ struct vote {
 
 typedef VEC(struct vote) vote_list;
 
-static int greatest_first(const void *left, const void *right)
-{
-	const struct vote *a = left;
-	const struct vote *b = right;
-
-	return a->text == b->text ? compare_u64(b->number, a->number)
-	                          : strverscmp(b->text, a->text);
-}
+DEFINE_ORDER(greatest_first, struct vote,
+             a->text == b->text ? compare_u64(b->number, a->number) : strverscmp(b->text, a->text))
 
 /* A tie goes to the greater value, which for all of these is the likelier to be right. */
 static struct consensus count_votes(vote_list *votes)

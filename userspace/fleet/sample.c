@@ -151,12 +151,9 @@ static uint32_t count_adapters(const struct node_sample *sample)
 
 static bool has_like(const finding_list *findings, const struct finding *finding)
 {
-	vec_each(known, findings) {
-		if (text_equal(known->id, finding->id) && known->port == finding->port &&
-		    text_equal(known->device, finding->device))
-			return true;
-	}
-	return false;
+	return vec_find(known, findings,
+	                text_equal(known->id, finding->id) && known->port == finding->port &&
+	                        text_equal(known->device, finding->device));
 }
 
 static void hold_to_expectation(const struct finding_options *options, struct node_sample *sample)

@@ -127,11 +127,7 @@ static void rail_add(struct rail *to, const struct rail *from)
 
 struct rail *consumer_rail(const struct consumer *consumer, uint32_t port_serial)
 {
-	vec_each(rail, &consumer->rails) {
-		if (rail->port_serial == port_serial)
-			return rail;
-	}
-	return NULL;
+	return vec_find(rail, &consumer->rails, rail->port_serial == port_serial);
 }
 
 void consumer_add(struct consumer *to, const struct consumer *from)

@@ -27,3 +27,8 @@ static inline enum direction opposite(enum direction direction)
 {
 	return direction == TX ? RX : TX;
 }
+
+static inline const char *direction_name(unsigned int direction)
+{
+	return direction == TX ? "tx" : "rx";
+}

@@ -79,11 +79,7 @@ int finding_order(const struct finding *a, const struct finding *b)
 
 bool finding_is_ignored(const struct finding_options *options, const char *id)
 {
-	vec_each(ignored, &options->ignored) {
-		if (text_equal(*ignored, id))
-			return true;
-	}
-	return false;
+	return vec_find(ignored, &options->ignored, text_equal(*ignored, id));
 }
 
 struct rate_text finding_rate(const struct finding_options *options, double bytes_per_second)

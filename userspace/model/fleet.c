@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "model/fleet.h"
 
+#include "base/hash.h"
+
 #include <math.h>
-#include <uthash.h>
 
 struct fleet_text {
 	UT_hash_handle hh;
@@ -27,8 +28,6 @@ const char *fleet_text(struct fleet *fleet, const char *text)
 
 void fleet_free(struct fleet *fleet)
 {
-	struct fleet_text *text = fleet->texts;
-
 	vec_each(group, &fleet->groups) {
 		vec_each(column, &group->columns)
 			vec_free(&column->rails);
@@ -41,13 +40,7 @@ void fleet_free(struct fleet *fleet)
 	vec_free(&fleet->groups);
 	vec_free(&fleet->nodes);
 	vec_free(&fleet->findings);
-	HASH_CLEAR(hh, fleet->texts);
-	while (text) {
-		struct fleet_text *next = text->hh.next;
-
-		free(text);
-		text = next;
-	}
+	HASH_FREE(hh, fleet->texts);
 }
 
 double fleet_rail_rate(const struct fleet_rail *rail)

@@ -6,11 +6,7 @@
 #include "base/numbers.h"
 #include "bucket.h"
 
-static int compare_index(const void *a, const void *b)
-{
-	return compare_u64(((const struct histogram_bucket *)a)->index,
-	                   ((const struct histogram_bucket *)b)->index);
-}
+DEFINE_ORDER(compare_index, struct histogram_bucket, compare_u64(a->index, b->index))
 
 void histogram_add_bucket(histogram *to, const struct histogram_bucket *bucket)
 {

@@ -69,22 +69,14 @@ const struct host_port *host_port_find(const struct host_facts *facts, uint32_t 
 {
 	if (!facts)
 		return NULL;
-	vec_each(port, &facts->ports) {
-		if (port->serial == serial)
-			return port;
-	}
-	return NULL;
+	return vec_find(port, &facts->ports, port->serial == serial);
 }
 
 const struct pci_function *host_function_find(const struct host_facts *facts, const char *address)
 {
 	if (!facts || !address[0])
 		return NULL;
-	vec_each(function, &facts->functions) {
-		if (text_equal(function->address, address))
-			return function;
-	}
-	return NULL;
+	return vec_find(function, &facts->functions, text_equal(function->address, address));
 }
 
 const struct pci_function *host_port_function(const struct host_facts *facts, uint32_t serial)
@@ -103,11 +95,10 @@ void host_gap_add(host_gap_list *gaps, const char *finding_id, const char *forma
 	va_start(arguments, format);
 	vsnprintf(gap.reason, sizeof(gap.reason), format, arguments);
 	va_end(arguments);
-	vec_each(known, gaps) {
-		if (text_equal(known->finding_id, gap.finding_id) &&
-		    text_equal(known->reason, gap.reason))
-			return;
-	}
+	if (vec_find(known, gaps,
+	             text_equal(known->finding_id, gap.finding_id) &&
+	                     text_equal(known->reason, gap.reason)))
+		return;
 	*vec_push(gaps) = gap;
 }
 
@@ -161,11 +152,8 @@ const struct host_gid *host_gid_find(const struct host_facts *facts, const struc
 	char address[ADDRESS_SIZE];
 	const bool has_address = gid_normalise(use->gid, address);
 
-	vec_each(entry, &facts->gids) {
-		if (entry->port_serial == use->port_serial &&
-		    (!use->index.known || entry->index == use->index.value) &&
-		    (!has_address || text_equal(entry->address, address)))
-			return entry;
-	}
-	return NULL;
+	return vec_find(entry, &facts->gids,
+	                entry->port_serial == use->port_serial &&
+	                        (!use->index.known || entry->index == use->index.value) &&
+	                        (!has_address || text_equal(entry->address, address)));
 }

@@ -32,13 +32,10 @@ static bool descends_from(const struct identity *identity, const struct process_
 
 bool selection_takes(const struct selection *selection, const struct identity *identity)
 {
-	vec_each(wanted, &selection->processes) {
-		if (descends_from(identity, wanted))
-			return true;
-	}
-	vec_each(job, &selection->jobs) {
-		if (text_equal(*job, identity->job) || text_equal(*job, identity->pod))
-			return true;
-	}
+	if (vec_find(wanted, &selection->processes, descends_from(identity, wanted)))
+		return true;
+	if (vec_find(job, &selection->jobs,
+	             text_equal(*job, identity->job) || text_equal(*job, identity->pod)))
+		return true;
 	return selection_is_empty(selection);
 }

@@ -24,14 +24,11 @@ bool port_pattern_matches(const char *pattern, const char *device, uint32_t port
 
 bool port_filter_takes(const struct port_filter *filter, const char *device, uint32_t port)
 {
-	vec_each(pattern, &filter->except) {
-		if ((port || !strchr(*pattern, '/')) &&
-		    port_pattern_matches(*pattern, device, port))
-			return false;
-	}
-	vec_each(pattern, &filter->only) {
-		if (port_pattern_matches(*pattern, device, port))
-			return true;
-	}
+	if (vec_find(pattern, &filter->except,
+	             (port || !strchr(*pattern, '/')) &&
+	                     port_pattern_matches(*pattern, device, port)))
+		return false;
+	if (vec_find(pattern, &filter->only, port_pattern_matches(*pattern, device, port)))
+		return true;
 	return !filter->only.count;
 }

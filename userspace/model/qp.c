@@ -5,26 +5,11 @@
 
 const char *qp_type_name(enum qp_type type)
 {
-	switch (type) {
-	case QP_SMI:
-		return "SMI";
-	case QP_GSI:
-		return "GSI";
-	case QP_RC:
-		return "RC";
-	case QP_UC:
-		return "UC";
-	case QP_UD:
-		return "UD";
-	case QP_RAW_PACKET:
-		return "RAW_PACKET";
-	case QP_XRC_INI:
-		return "XRC_INI";
-	case QP_XRC_TGT:
-		return "XRC_TGT";
-	default:
-		return "DRIVER";
-	}
+	static const char *const names[] = { "SMI",     "GSI",    "RC",
+		                             "UC",      "UD",     [QP_RAW_PACKET] = "RAW_PACKET",
+		                             "XRC_INI", "XRC_TGT" };
+
+	return type <= QP_XRC_TGT && names[type] ? names[type] : "DRIVER";
 }
 
 const char *qp_state_name(enum qp_state state)

@@ -25,9 +25,5 @@ void report_free(struct report *report)
 
 const struct port_report *report_port(const struct report *report, uint32_t serial)
 {
-	vec_each(row, &report->ports) {
-		if (row->port->serial == serial)
-			return row;
-	}
-	return NULL;
+	return vec_find(row, &report->ports, row->port->serial == serial);
 }

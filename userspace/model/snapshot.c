@@ -32,11 +32,7 @@ void snapshot_release(struct snapshot *snapshot)
 
 const struct port *snapshot_port(const struct snapshot *snapshot, uint32_t serial)
 {
-	vec_each(port, &snapshot->ports) {
-		if (port->serial == serial)
-			return port;
-	}
-	return NULL;
+	return vec_find(port, &snapshot->ports, port->serial == serial);
 }
 
 static int compare_serial(const void *serial, const void *consumer)

@@ -26,16 +26,16 @@
 	/* Estimated, and only while counters report retries. */                                   \
 	X(retransmit_packets, "retransmit_packets", UNIT_PACKETS, "retransmit")
 
-/* Of a consumer's payload on one rail, by the direction it travelled. JSON puts that first. */
+/* Of one direction of a consumer's payload on a rail: X(member, key, unit, its metric's help) */
 #define FLOW_TOTALS(X)                                                                             \
-	X(bytes, "bytes", UNIT_BYTES, NULL)                                                        \
-	X(estimated_bytes, "estimated_bytes", UNIT_BYTES, NULL)                                    \
-	X(packets, "packets", UNIT_PACKETS, NULL)                                                  \
-	/* Packets that are not in `bytes`, and their size at their MTU. */                        \
-	X(unsized_packets, "unsized_packets", UNIT_PACKETS, NULL)                                  \
+	X(bytes, "bytes", UNIT_BYTES, "Payload, exact and estimated.")                             \
+	X(estimated_bytes, "estimated_bytes", UNIT_BYTES,                                          \
+	  "The part of the payload that is estimated.")                                            \
+	X(packets, "packets", UNIT_PACKETS, "Data packets.")                                       \
+	X(unsized_packets, "unsized_packets", UNIT_PACKETS,                                        \
+	  "Packets whose size could not be estimated. They are not in the payload.")               \
 	X(unsized_bytes_at_most, "unsized_bytes_at_most", UNIT_BYTES, NULL)                        \
-	/* Samples in which a QP that nothing measures may have carried what the port left over.   \
-	 */                                                                                        \
+	/* Samples in which a QP that nothing measures may have carried the port's remainder. */   \
 	X(blind_samples, "blind_samples", NOT_SHOWN, NULL)
 
 #define RAIL_TOTALS(X)                                                                             \

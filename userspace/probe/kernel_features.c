@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "probe/kernel_features.h"
 
-#include <pthread.h>
-
 #include <bpf/btf.h>
 
+#include "base/lock.h"
 #include "probe/force.h"
 #include "probe/layout.h"
 
@@ -27,21 +26,19 @@ static void learn(const struct btf *vmlinux)
 
 void kernel_features_learn(const struct btf *vmlinux)
 {
-	pthread_mutex_lock(&lock);
+	HOLD(&lock);
 	if (!learnt)
 		learn(vmlinux);
-	pthread_mutex_unlock(&lock);
 }
 
 const struct kernel_features *kernel_features(void)
 {
-	pthread_mutex_lock(&lock);
+	HOLD(&lock);
 	if (!learnt) {
 		struct btf *vmlinux = btf__parse_raw(BTF_DIRECTORY "/vmlinux");
 
 		learn(vmlinux);
 		btf__free(vmlinux);
 	}
-	pthread_mutex_unlock(&lock);
 	return &features;
 }

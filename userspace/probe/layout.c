@@ -20,11 +20,6 @@ static const struct {
 	const char *name;
 } fields[FIELD_COUNT] = { KERNEL_FIELDS(FIELD_ROW) MODULE_FIELDS(FIELD_ROW) };
 
-const char *field_name(enum field field)
-{
-	return fields[field].name;
-}
-
 /* libbpf searches the base too, and first: that is the very copy which may differ. */
 static int find_own(const struct btf *btf, const char *name, int kind)
 {

@@ -11,9 +11,6 @@
 
 struct btf;
 
-/* "ib_qp.qp_num" */
-const char *field_name(enum field field);
-
 /* Of a path such as "res.task" in a struct; negative when there is no such struct or field. */
 int32_t layout_offset(const struct btf *btf, int struct_id, const char *path);
 

@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/capability.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -118,6 +117,11 @@ bool privilege_drop(const struct privilege_needs *needs)
 	if (late)
 		log_detail("%zu blocked threads drop their capabilities when they wake", late);
 	return true;
+}
+
+bool privilege_lacks(int capability)
+{
+	return !(permitted_to(0) & BIT(capability));
 }
 
 bool privilege_was_dropped(void)

@@ -4,6 +4,7 @@
 /* Giving up capabilities once the probes are attached, for a command that runs on unattended. */
 
 #include <stdbool.h>
+#include <sys/capability.h>
 
 /* What the process still has to do besides reading its maps and other users' /proc files. */
 struct privilege_needs {
@@ -17,3 +18,4 @@ struct privilege_needs {
 bool privilege_drop(const struct privilege_needs *needs);
 /* True once CAP_SYS_ADMIN is given up: a driver or pod that appears later needs a restart. */
 bool privilege_was_dropped(void);
+bool privilege_lacks(int capability);

@@ -6,37 +6,26 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/capability.h>
 
 #include <bpf/libbpf.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "probe/privilege.h"
 
 enum {
 	LOG_LINES = 30
 };
 
-static bool lacks(cap_value_t capability)
-{
-	cap_t own = cap_get_proc();
-	cap_flag_value_t value = CAP_CLEAR;
-
-	if (own)
-		cap_get_flag(own, capability, CAP_EFFECTIVE, &value);
-	cap_free(own);
-	return value != CAP_SET;
-}
-
 /* CAP_SYS_ADMIN stands in for the others, and is itself needed only where they are not enough. */
 static const char *missing_capabilities(void)
 {
-	if (!lacks(CAP_SYS_ADMIN))
+	if (!privilege_lacks(CAP_SYS_ADMIN))
 		return NULL;
-	if (lacks(CAP_BPF))
-		return lacks(CAP_PERFMON) ? "CAP_BPF and CAP_PERFMON" : "CAP_BPF";
-	return lacks(CAP_PERFMON) ? "CAP_PERFMON" : "CAP_SYS_ADMIN";
+	if (privilege_lacks(CAP_BPF))
+		return privilege_lacks(CAP_PERFMON) ? "CAP_BPF and CAP_PERFMON" : "CAP_BPF";
+	return privilege_lacks(CAP_PERFMON) ? "CAP_PERFMON" : "CAP_SYS_ADMIN";
 }
 
 static bool is_locked_down(void)

@@ -50,8 +50,7 @@ struct codec_schema {
 	size_t size;
 	const struct codec_field *fields;
 	size_t field_count;
-	/* Optional. Whether two items of a list are one thing at two times; else place decides. */
-	bool (*is_same)(const void *a, const void *b);
+	size_t key_rows; /* the first so many say which item of a list it is; 0: its place does */
 	/* Optional. A recording is untrusted: check whatever is later used as an index. */
 	bool (*is_valid)(const void *value);
 };
@@ -77,14 +76,14 @@ struct codec_schema {
 
 #define CODEC_TOTAL(member, key, unit, part) CODEC_ROW(key, member, NUMBER, ),
 
-/* Defines TAG_schema from TAG_fields. `linkage` is static or empty; options may follow it. */
-#define CODEC_SCHEMA(tag, linkage, ...)                                                            \
-	linkage const struct codec_schema tag##_schema = { .type = #tag,                           \
-		                                           .size = sizeof(struct tag),             \
-		                                           .fields = tag##_fields,                 \
+/* Defines TAG_schema from its rows. `linkage` is static or empty; `options` are in brackets. */
+#define CODEC_UNWRAP(...) __VA_ARGS__
+#define CODEC_SCHEMA(tag, linkage, options, ...)                                                   \
+	static const struct codec_field tag##_fields[] = { __VA_ARGS__ };                          \
+	linkage const struct codec_schema tag##_schema = { #tag, sizeof(struct tag), tag##_fields, \
 		                                           .field_count =                          \
 		                                                   ARRAY_SIZE(tag##_fields),       \
-		                                           __VA_ARGS__ }
+		                                           CODEC_UNWRAP options }
 
 /* Defines TAG_names from a function that names the values of `enum TAG` below `how_many`. */
 #define CODEC_NAMES(tag, function, how_many)                                                       \

@@ -151,17 +151,28 @@ static bool write_array(struct json_writer *json, const struct codec_field *fiel
 	return keep_if(changed, json, mark);
 }
 
-/* The place in `before` of the item's earlier self, or its length. Lists mostly keep their order.
- */
+static bool is_same(const struct codec_schema *schema, const char *a, const char *b)
+{
+	for (const struct codec_field *key = schema->fields;
+	     key < schema->fields + schema->key_rows; key++) {
+		if (key->kind == CODEC_KIND_TEXT
+		            ? !text_equal(a + key->offset, b + key->offset)
+		            : memcmp(a + key->offset, b + key->offset, key->size) != 0)
+			return false;
+	}
+	return true;
+}
+
+/* The place in `before` of the item's earlier self, or its length. Order mostly holds. */
 static size_t find_earlier(const struct codec_schema *schema, const void *item,
                            const codec_list *before, size_t expected)
 {
-	if (!schema->is_same)
+	if (!schema->key_rows)
 		return expected < before->count ? expected : before->count;
 	for (size_t i = 0; i < before->count; i++) {
 		const size_t place = (expected + i) % before->count;
 
-		if (schema->is_same(item, before->items + place * schema->size))
+		if (is_same(schema, item, before->items + place * schema->size))
 			return place;
 	}
 	return before->count;

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "store/consumer_codec.h"
+#include "store/schemas.h"
 
-#include "base/text.h"
 #include "bucket.h"
 #include "model/consumer.h"
-#include "store/port_codec.h"
 
 enum {
 	MAX_RAILS = 1024,
@@ -38,119 +36,54 @@ static bool is_valid_bucket(const void *bucket)
 	return ((const struct histogram_bucket *)bucket)->index < BUCKET_COUNT;
 }
 
-static bool same_histogram_bucket(const void *left, const void *right)
-{
-	const struct histogram_bucket *a = left;
-	const struct histogram_bucket *b = right;
-
-	return a->index == b->index;
-}
-
 #define CODEC_TYPE histogram_bucket
-static const struct codec_field histogram_bucket_fields[] = {
-	CODEC_NUMBER(index),
-	CODEC_NUMBER(count),
-	CODEC_NUMBER(sum),
-	CODEC_NUMBER(max),
-};
-CODEC_SCHEMA(histogram_bucket, static, .is_same = same_histogram_bucket,
-             .is_valid = is_valid_bucket);
+CODEC_SCHEMA(histogram_bucket, static, (.key_rows = 1, .is_valid = is_valid_bucket),
+             CODEC_NUMBER(index), CODEC_NUMBER(count), CODEC_NUMBER(sum), CODEC_NUMBER(max));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE flow
-static const struct codec_field flow_fields[] = { FLOW_TOTALS(CODEC_TOTAL) };
-CODEC_SCHEMA(flow, static, );
+CODEC_SCHEMA(flow, static, (), FLOW_TOTALS(CODEC_TOTAL));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE op_usage
-static const struct codec_field op_usage_fields[] = {
-	CODEC_NUMBER(count),
-	CODEC_NUMBER(bytes),
-	CODEC_LIST(latency_ns, &histogram_bucket_schema, BUCKET_COUNT),
-	CODEC_LIST(sizes, &histogram_bucket_schema, BUCKET_COUNT),
-};
-CODEC_SCHEMA(op_usage, static, );
+CODEC_SCHEMA(op_usage, static, (), CODEC_NUMBER(count), CODEC_NUMBER(bytes),
+             CODEC_LIST(latency_ns, &histogram_bucket_schema, BUCKET_COUNT),
+             CODEC_LIST(sizes, &histogram_bucket_schema, BUCKET_COUNT));
 #undef CODEC_TYPE
-
-static bool same_peer_latency(const void *left, const void *right)
-{
-	const struct peer_latency *a = left;
-	const struct peer_latency *b = right;
-
-	return a->operation == b->operation && text_equal(a->peer, b->peer);
-}
 
 #define CODEC_TYPE peer_latency
-static const struct codec_field peer_latency_fields[] = {
-	CODEC_TEXT(peer),
-	CODEC_ENUM(operation, &operation_names),
-	CODEC_LIST(latency_ns, &histogram_bucket_schema, BUCKET_COUNT),
-};
-CODEC_SCHEMA(peer_latency, static, .is_same = same_peer_latency);
+CODEC_SCHEMA(peer_latency, static, (.key_rows = 2), CODEC_TEXT(peer),
+             CODEC_ENUM(operation, &operation_names),
+             CODEC_LIST(latency_ns, &histogram_bucket_schema, BUCKET_COUNT));
 #undef CODEC_TYPE
 
-static bool same_rail(const void *left, const void *right)
-{
-	const struct rail *a = left;
-	const struct rail *b = right;
-
-	return a->port_serial == b->port_serial;
-}
-
 #define CODEC_TYPE rail
-static const struct codec_field rail_fields[] = {
-	CODEC_NUMBER(port_serial),
-	CODEC_TEXT(device),
-	CODEC_NUMBER(port),
-	CODEC_ARRAY(flow, &flow_schema, &direction_names),
-	RAIL_TOTALS(CODEC_TOTAL) /* each with its comma */
-	CODEC_NUMBER(last_progress_ns),
-	CODEC_ARRAY(ops, &op_usage_schema, &operation_names),
-	CODEC_LIST(peers, &peer_latency_schema, MAX_PEERS),
-	CODEC_BOOL(unmeasured),
-	CODEC_BOOL(receives_unmeasured),
-	CODEC_BOOL(timed),
-	CODEC_ENUM(latency_gap, &latency_gap_names),
-	CODEC_FIGURE(oldest_outstanding_ns),
-	CODEC_NUMBER(qp_count),
-	CODEC_NUMBER(error_qp_count),
-	CODEC_LIST(qps, &qp_schema, MAX_QPS),
-};
-CODEC_SCHEMA(rail, static, .is_same = same_rail);
+CODEC_SCHEMA(rail, static, (.key_rows = 1), CODEC_NUMBER(port_serial), CODEC_TEXT(device),
+             CODEC_NUMBER(port), CODEC_ARRAY(flow, &flow_schema, &direction_names),
+             RAIL_TOTALS(CODEC_TOTAL) /* each with its comma */
+             CODEC_NUMBER(last_progress_ns),
+             CODEC_ARRAY(ops, &op_usage_schema, &operation_names),
+             CODEC_LIST(peers, &peer_latency_schema, MAX_PEERS), CODEC_BOOL(unmeasured),
+             CODEC_BOOL(receives_unmeasured), CODEC_BOOL(timed),
+             CODEC_ENUM(latency_gap, &latency_gap_names), CODEC_FIGURE(oldest_outstanding_ns),
+             CODEC_NUMBER(qp_count), CODEC_NUMBER(error_qp_count),
+             CODEC_LIST(qps, &qp_schema, MAX_QPS));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE process_id
-static const struct codec_field process_id_fields[] = {
-	CODEC_NUMBER(pid),
-	CODEC_NUMBER(start_ticks),
-};
-CODEC_SCHEMA(process_id, , );
+CODEC_SCHEMA(process_id, , (), CODEC_NUMBER(pid), CODEC_NUMBER(start_ticks));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE identity
-static const struct codec_field identity_fields[] = {
-	CODEC_TEXT(id),     CODEC_ENUM(kind, &consumer_kind_names),
-	CODEC_TEXT(name),   CODEC_STRUCT(process, &process_id_schema),
-	CODEC_FIGURE(uid),  CODEC_TEXT(user),
-	CODEC_TEXT(cgroup), CODEC_TEXT(job),
-	CODEC_TEXT(pod),    CODEC_TEXT(container),
-	CODEC_FIGURE(rank), CODEC_ARRAY(ancestors, &process_id_schema, NULL),
-};
-CODEC_SCHEMA(identity, static, );
+CODEC_SCHEMA(identity, static, (), CODEC_TEXT(id), CODEC_ENUM(kind, &consumer_kind_names),
+             CODEC_TEXT(name), CODEC_STRUCT(process, &process_id_schema), CODEC_FIGURE(uid),
+             CODEC_TEXT(user), CODEC_TEXT(cgroup), CODEC_TEXT(job), CODEC_TEXT(pod),
+             CODEC_TEXT(container), CODEC_FIGURE(rank),
+             CODEC_ARRAY(ancestors, &process_id_schema, NULL));
 #undef CODEC_TYPE
 
-static bool same_consumer(const void *left, const void *right)
-{
-	const struct consumer *a = left;
-	const struct consumer *b = right;
-
-	return a->serial == b->serial;
-}
-
 #define CODEC_TYPE consumer
-static const struct codec_field consumer_fields[] = {
-	CODEC_NUMBER(serial),       CODEC_STRUCT(identity, &identity_schema),   CODEC_BOOL(gone),
-	CODEC_NUMBER(member_count), CODEC_LIST(rails, &rail_schema, MAX_RAILS),
-};
-CODEC_SCHEMA(consumer, , .is_same = same_consumer);
+CODEC_SCHEMA(consumer, , (.key_rows = 1), CODEC_NUMBER(serial),
+             CODEC_STRUCT(identity, &identity_schema), CODEC_BOOL(gone), CODEC_NUMBER(member_count),
+             CODEC_LIST(rails, &rail_schema, MAX_RAILS));
 #undef CODEC_TYPE

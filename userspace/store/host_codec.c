@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "store/host_codec.h"
+#include "store/schemas.h"
 
 #include "model/host.h"
 
@@ -26,164 +26,87 @@ static const char *pci_role_name(enum pci_role role)
 	return names[role];
 }
 
-static bool same_process(const void *left, const void *right)
-{
-	const struct host_process *a = left;
-	const struct host_process *b = right;
-
-	return a->pid == b->pid && a->start_ticks == b->start_ticks;
-}
-
 CODEC_NAMES(answer, answer_name, ANSWER_COUNT);
 CODEC_NAMES(pci_role, pci_role_name, PCI_ROLE_COUNT);
 CODEC_NAMES(ipoib_mode, ipoib_mode_name, IPOIB_MODE_COUNT);
 
 #define CODEC_TYPE pcie_link
-static const struct codec_field pcie_link_fields[] = {
-	CODEC_NUMBER(megatransfers),
-	CODEC_NUMBER(lanes),
-};
-CODEC_SCHEMA(pcie_link, static, );
+CODEC_SCHEMA(pcie_link, static, (), CODEC_NUMBER(megatransfers), CODEC_NUMBER(lanes));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE pci_function
-static const struct codec_field pci_function_fields[] = {
-	CODEC_TEXT(address),
-	CODEC_TEXT(parent),
-	CODEC_TEXT(host_bridge),
-	CODEC_TEXT(driver),
-	CODEC_TEXT(iommu),
-	CODEC_ENUM(role, &pci_role_names),
-	CODEC_NUMBER(vendor),
-	CODEC_BOOL(is_virtual),
-	CODEC_BOOL(has_numa_node),
-	CODEC_NUMBER(numa_node),
-	CODEC_STRUCT(link, &pcie_link_schema),
-	CODEC_STRUCT(max_link, &pcie_link_schema),
-	CODEC_ENUM(rdma_module_loaded, &answer_names),
-	CODEC_BOOL(acs_known),
-	CODEC_NUMBER(acs_control),
-};
-CODEC_SCHEMA(pci_function, static, );
+CODEC_SCHEMA(pci_function, static, (), CODEC_TEXT(address), CODEC_TEXT(parent),
+             CODEC_TEXT(host_bridge), CODEC_TEXT(driver), CODEC_TEXT(iommu),
+             CODEC_ENUM(role, &pci_role_names), CODEC_NUMBER(vendor), CODEC_BOOL(is_virtual),
+             CODEC_BOOL(has_numa_node), CODEC_NUMBER(numa_node),
+             CODEC_STRUCT(link, &pcie_link_schema), CODEC_STRUCT(max_link, &pcie_link_schema),
+             CODEC_ENUM(rdma_module_loaded, &answer_names), CODEC_BOOL(acs_known),
+             CODEC_NUMBER(acs_control));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE host_gid
-static const struct codec_field host_gid_fields[] = {
-	CODEC_NUMBER(port_serial), CODEC_NUMBER(index), CODEC_NUMBER(roce_version),
-	CODEC_TEXT(address),       CODEC_TEXT(netdev),
-};
-CODEC_SCHEMA(host_gid, static, );
+CODEC_SCHEMA(host_gid, static, (), CODEC_NUMBER(port_serial), CODEC_NUMBER(index),
+             CODEC_NUMBER(roce_version), CODEC_TEXT(address), CODEC_TEXT(netdev));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE gid_use
-static const struct codec_field gid_use_fields[] = {
-	CODEC_NUMBER(port_serial), CODEC_NUMBER(pid),      CODEC_TEXT(owner),
-	CODEC_FIGURE(index),       CODEC_TEXT(gid),        CODEC_NUMBER(qpn),
-	CODEC_NUMBER(qp_count),    CODEC_NUMBER(ended_ns),
-};
-CODEC_SCHEMA(gid_use, static, );
+CODEC_SCHEMA(gid_use, static, (), CODEC_NUMBER(port_serial), CODEC_NUMBER(pid), CODEC_TEXT(owner),
+             CODEC_FIGURE(index), CODEC_TEXT(gid), CODEC_NUMBER(qpn), CODEC_NUMBER(qp_count),
+             CODEC_NUMBER(ended_ns));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE pause_counts
-static const struct codec_field pause_counts_fields[] = {
-	CODEC_NUMBER(sent),
-	CODEC_NUMBER(received),
-	CODEC_NUMBER(discarded),
-};
-CODEC_SCHEMA(pause_counts, static, );
+CODEC_SCHEMA(pause_counts, static, (), CODEC_NUMBER(sent), CODEC_NUMBER(received),
+             CODEC_NUMBER(discarded));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE pause_reading
-static const struct codec_field pause_reading_fields[] = {
-	CODEC_NUMBER(time_ns),
-	CODEC_STRUCT(by_priority, &pause_counts_schema),
-	CODEC_STRUCT(by_port, &pause_counts_schema),
-};
-CODEC_SCHEMA(pause_reading, static, );
+CODEC_SCHEMA(pause_reading, static, (), CODEC_NUMBER(time_ns),
+             CODEC_STRUCT(by_priority, &pause_counts_schema),
+             CODEC_STRUCT(by_port, &pause_counts_schema));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE host_port
-static const struct codec_field host_port_fields[] = {
-	CODEC_NUMBER(serial),
-	CODEC_TEXT(pci_address),
-	CODEC_TEXT(system_guid),
-	CODEC_BOOL(gids_known),
-	CODEC_NUMBER(interface_mtu),
-	CODEC_BOOL(interface_down),
-	CODEC_ENUM(ipoib_mode, &ipoib_mode_names),
-	CODEC_BOOL(ipoib_can_connect),
-	CODEC_STRUCT(pauses, &pause_reading_schema),
-	CODEC_STRUCT(pauses_before, &pause_reading_schema),
-};
-CODEC_SCHEMA(host_port, static, );
+CODEC_SCHEMA(host_port, static, (), CODEC_NUMBER(serial), CODEC_TEXT(pci_address),
+             CODEC_TEXT(system_guid), CODEC_BOOL(gids_known), CODEC_NUMBER(interface_mtu),
+             CODEC_BOOL(interface_down), CODEC_ENUM(ipoib_mode, &ipoib_mode_names),
+             CODEC_BOOL(ipoib_can_connect), CODEC_STRUCT(pauses, &pause_reading_schema),
+             CODEC_STRUCT(pauses_before, &pause_reading_schema));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE user_stack
-static const struct codec_field user_stack_fields[] = {
-	CODEC_ENUM(verbs_library, &answer_names),
-	CODEC_ENUM(verbs_nodes, &answer_names),
-	CODEC_ENUM(cm_library, &answer_names),
-	CODEC_ENUM(cm_node, &answer_names),
-	CODEC_TEXT(missing_provider),
-};
-CODEC_SCHEMA(user_stack, static, );
+CODEC_SCHEMA(user_stack, static, (), CODEC_ENUM(verbs_library, &answer_names),
+             CODEC_ENUM(verbs_nodes, &answer_names), CODEC_ENUM(cm_library, &answer_names),
+             CODEC_ENUM(cm_node, &answer_names), CODEC_TEXT(missing_provider));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE host_process
-static const struct codec_field host_process_fields[] = {
-	CODEC_NUMBER(pid),
-	CODEC_NUMBER(start_ticks),
-	CODEC_TEXT(name),
-	CODEC_TEXT(job),
-	CODEC_NUMBER(ended_ns),
-	CODEC_BOOL(uses_rdma),
-	CODEC_BOOL(has_qps),
-	CODEC_BOOL(memlock_limited),
-	CODEC_NUMBER(memlock_bytes),
-	CODEC_NUMBER(near_numa_nodes),
-	CODEC_BOOL(has_own_root),
-	CODEC_STRUCT(stack, &user_stack_schema),
-	CODEC_NUMBER(watched_ns),
-	CODEC_BOOL(tcp_known),
-	CODEC_NUMBER(tcp_sent_bytes),
-	CODEC_TEXT(interface),
-	CODEC_NUMBER(interface_sent_bytes),
-};
-CODEC_SCHEMA(host_process, static, .is_same = same_process);
+CODEC_SCHEMA(host_process, static, (.key_rows = 2), CODEC_NUMBER(pid), CODEC_NUMBER(start_ticks),
+             CODEC_TEXT(name), CODEC_TEXT(job), CODEC_NUMBER(ended_ns), CODEC_BOOL(uses_rdma),
+             CODEC_BOOL(has_qps), CODEC_BOOL(memlock_limited), CODEC_NUMBER(memlock_bytes),
+             CODEC_NUMBER(near_numa_nodes), CODEC_BOOL(has_own_root),
+             CODEC_STRUCT(stack, &user_stack_schema), CODEC_NUMBER(watched_ns),
+             CODEC_BOOL(tcp_known), CODEC_NUMBER(tcp_sent_bytes), CODEC_TEXT(interface),
+             CODEC_NUMBER(interface_sent_bytes));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE host_gap
-static const struct codec_field host_gap_fields[] = {
-	CODEC_TEXT(finding_id),
-	CODEC_TEXT(reason),
-};
-CODEC_SCHEMA(host_gap, static, );
+CODEC_SCHEMA(host_gap, static, (), CODEC_TEXT(finding_id), CODEC_TEXT(reason));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE host_system
-static const struct codec_field host_system_fields[] = {
-	CODEC_BOOL(virtual_machine),
-	CODEC_BOOL(uses_containers),
-	CODEC_ENUM(verbs_module, &answer_names),
-	CODEC_ENUM(cm_module, &answer_names),
-	CODEC_STRUCT(stack, &user_stack_schema),
-	CODEC_ENUM(peer_memory, &answer_names),
-	CODEC_ENUM(dma_buf, &answer_names),
-	CODEC_TEXT(no_device),
-};
-CODEC_SCHEMA(host_system, static, );
+CODEC_SCHEMA(host_system, static, (), CODEC_BOOL(virtual_machine), CODEC_BOOL(uses_containers),
+             CODEC_ENUM(verbs_module, &answer_names), CODEC_ENUM(cm_module, &answer_names),
+             CODEC_STRUCT(stack, &user_stack_schema), CODEC_ENUM(peer_memory, &answer_names),
+             CODEC_ENUM(dma_buf, &answer_names), CODEC_TEXT(no_device));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE host_facts
-static const struct codec_field host_facts_fields[] = {
-	CODEC_SKIPPED(references),
-	CODEC_STRUCT(system, &host_system_schema),
-	CODEC_LIST(functions, &pci_function_schema, MOST_FUNCTIONS),
-	CODEC_LIST(ports, &host_port_schema, MOST_PORTS),
-	CODEC_LIST(gids, &host_gid_schema, MOST_GIDS),
-	CODEC_LIST(gid_uses, &gid_use_schema, MOST_GIDS),
-	CODEC_LIST(processes, &host_process_schema, MOST_PROCESSES),
-	CODEC_LIST(gaps, &host_gap_schema, MOST_GAPS),
-};
-CODEC_SCHEMA(host_facts, , );
+CODEC_SCHEMA(host_facts, , (), CODEC_SKIPPED(references), CODEC_STRUCT(system, &host_system_schema),
+             CODEC_LIST(functions, &pci_function_schema, MOST_FUNCTIONS),
+             CODEC_LIST(ports, &host_port_schema, MOST_PORTS),
+             CODEC_LIST(gids, &host_gid_schema, MOST_GIDS),
+             CODEC_LIST(gid_uses, &gid_use_schema, MOST_GIDS),
+             CODEC_LIST(processes, &host_process_schema, MOST_PROCESSES),
+             CODEC_LIST(gaps, &host_gap_schema, MOST_GAPS));
 #undef CODEC_TYPE

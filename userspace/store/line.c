@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "base/text.h"
-#include "store/consumer_codec.h"
+#include "store/schemas.h"
 
 #define FORMAT_NAME "ibtrace-recording"
 #define CRC_KEY     ",\"crc\":"
@@ -19,25 +19,15 @@ enum {
 };
 
 #define CODEC_TYPE job_name
-static const struct codec_field job_name_fields[] = {
-	CODEC_TEXT(name),
-};
-CODEC_SCHEMA(job_name, static, );
+CODEC_SCHEMA(job_name, static, (), CODEC_TEXT(name));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE recording_header
-static const struct codec_field recording_header_fields[] = {
-	CODEC_TEXT(format),
-	CODEC_NUMBER(version),
-	CODEC_TEXT(program_version),
-	CODEC_NUMBER(run_started_ns),
-	CODEC_NUMBER(wall_ns),
-	CODEC_NUMBER(interval_ns),
-	CODEC_BOOL(lists_qps),
-	CODEC_LIST(selected_processes, &process_id_schema, MAX_SELECTED),
-	CODEC_LIST(selected_jobs, &job_name_schema, MAX_SELECTED),
-};
-CODEC_SCHEMA(recording_header, , );
+CODEC_SCHEMA(recording_header, , (), CODEC_TEXT(format), CODEC_NUMBER(version),
+             CODEC_TEXT(program_version), CODEC_NUMBER(run_started_ns), CODEC_NUMBER(wall_ns),
+             CODEC_NUMBER(interval_ns), CODEC_BOOL(lists_qps),
+             CODEC_LIST(selected_processes, &process_id_schema, MAX_SELECTED),
+             CODEC_LIST(selected_jobs, &job_name_schema, MAX_SELECTED));
 #undef CODEC_TYPE
 
 void header_init(struct recording_header *header, uint64_t interval_ns, bool lists_qps,

@@ -4,7 +4,6 @@
 #include <json-c/json.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "store/line_stream.h"
 #include "store/snapshot_codec.h"
 

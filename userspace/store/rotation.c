@@ -23,11 +23,7 @@ enum {
 	FILES_PER_LIMIT = 8
 };
 
-static int compare_numbers(const void *a, const void *b)
-{
-	return compare_u64(((const struct rotated_file *)a)->number,
-	                   ((const struct rotated_file *)b)->number);
-}
+DEFINE_ORDER(compare_numbers, struct rotated_file, compare_u64(a->number, b->number))
 
 static void add_if_rotated(rotated_file_list *files, int folder, const char *name)
 {
@@ -69,8 +65,7 @@ int rotation_lock(const char *folder)
 		log_line("cannot use %s as the flight recorder's folder: %s", folder,
 		         strerror(errno));
 	} else if (flock(lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
-		/* Any other failure means a file system without locks, which is no reason to stop.
-		 */
+		/* Any other failure means a file system without locks: no reason to stop. */
 		log_line("another ibtrace is recording into %s", folder);
 		descriptor_close(&lock);
 	}

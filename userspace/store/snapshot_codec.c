@@ -4,9 +4,7 @@
 #include <json-c/json.h>
 
 #include "model/host.h"
-#include "store/consumer_codec.h"
-#include "store/host_codec.h"
-#include "store/port_codec.h"
+#include "store/schemas.h"
 
 enum {
 	MAX_PORTS = 4096,
@@ -26,75 +24,35 @@ CODEC_NAMES(evidence_state, evidence_state_name, EVIDENCE_ON + 1);
 CODEC_NAMES(loss_cause, loss_name, LOSS_COUNT);
 
 #define CODEC_TYPE event
-static const struct codec_field event_fields[] = {
-	CODEC_ENUM(kind, &event_kind_names),
-	CODEC_NUMBER(count),
-	CODEC_NUMBER(wall_ns),
-	CODEC_NUMBER(monotonic_ns),
-	CODEC_TEXT(device),
-	CODEC_FIGURE(device_index),
-	CODEC_NUMBER(port),
-	CODEC_NUMBER(qp_serial),
-	CODEC_NUMBER(tgid),
-	CODEC_TEXT(what),
-	CODEC_FIGURE(status),
-	CODEC_FIGURE(vendor_error),
-	CODEC_ENUM_FIGURE(operation, &recorded_operation_names),
-	CODEC_FIGURE(bytes),
-	CODEC_FIGURE(latency_ns),
-	CODEC_NUMBER(consumer_serial),
-	CODEC_TEXT(consumer_id),
-	CODEC_TEXT(consumer_name),
-	CODEC_FIGURE(pid),
-	CODEC_FIGURE(qpn),
-	CODEC_FIGURE(peer_qpn),
-	CODEC_STRUCT(path, &qp_path_schema),
-};
-CODEC_SCHEMA(event, , );
+CODEC_SCHEMA(event, , (), CODEC_ENUM(kind, &event_kind_names), CODEC_NUMBER(count),
+             CODEC_NUMBER(wall_ns), CODEC_NUMBER(monotonic_ns), CODEC_TEXT(device),
+             CODEC_FIGURE(device_index), CODEC_NUMBER(port), CODEC_NUMBER(qp_serial),
+             CODEC_NUMBER(tgid), CODEC_TEXT(what), CODEC_FIGURE(status), CODEC_FIGURE(vendor_error),
+             CODEC_ENUM_FIGURE(operation, &recorded_operation_names), CODEC_FIGURE(bytes),
+             CODEC_FIGURE(latency_ns), CODEC_NUMBER(consumer_serial), CODEC_TEXT(consumer_id),
+             CODEC_TEXT(consumer_name), CODEC_FIGURE(pid), CODEC_FIGURE(qpn),
+             CODEC_FIGURE(peer_qpn), CODEC_STRUCT(path, &qp_path_schema));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE evidence
-static const struct codec_field evidence_fields[] = {
-	CODEC_ENUM(state, &evidence_state_names),
-	CODEC_TEXT(reason),
-	CODEC_TEXT(detail),
-};
-CODEC_SCHEMA(evidence, static, );
+CODEC_SCHEMA(evidence, static, (), CODEC_ENUM(state, &evidence_state_names), CODEC_TEXT(reason),
+             CODEC_TEXT(detail));
 #undef CODEC_TYPE
 
-static bool same_holder(const void *left, const void *right)
-{
-	const struct holder *a = left;
-	const struct holder *b = right;
-
-	return a->port_serial == b->port_serial && a->pid == b->pid;
-}
-
 #define CODEC_TYPE holder
-static const struct codec_field holder_fields[] = {
-	CODEC_NUMBER(port_serial),
-	CODEC_NUMBER(pid),
-	CODEC_TEXT(name),
-};
-CODEC_SCHEMA(holder, static, .is_same = same_holder);
+CODEC_SCHEMA(holder, static, (.key_rows = 2), CODEC_NUMBER(port_serial), CODEC_NUMBER(pid),
+             CODEC_TEXT(name));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE snapshot
-static const struct codec_field snapshot_fields[] = {
-	CODEC_NUMBER(sequence),
-	CODEC_NUMBER(wall_ns),
-	CODEC_NUMBER(monotonic_ns),
-	CODEC_TEXT(hostname),
-	CODEC_ARRAY(evidence, &evidence_schema, &evidence_kind_names),
-	CODEC_LIST(ports, &port_schema, MAX_PORTS),
-	CODEC_LIST(consumers, &consumer_schema, MAX_CONSUMERS),
-	CODEC_LIST(holders, &holder_schema, MAX_HOLDERS),
-	CODEC_ARRAY(lost, NULL, &loss_cause_names),
-	CODEC_SKIPPED(references),
-	CODEC_SKIPPED(events),
-	CODEC_SKIPPED(host),
-};
-CODEC_SCHEMA(snapshot, , );
+CODEC_SCHEMA(snapshot, , (), CODEC_NUMBER(sequence), CODEC_NUMBER(wall_ns),
+             CODEC_NUMBER(monotonic_ns), CODEC_TEXT(hostname),
+             CODEC_ARRAY(evidence, &evidence_schema, &evidence_kind_names),
+             CODEC_LIST(ports, &port_schema, MAX_PORTS),
+             CODEC_LIST(consumers, &consumer_schema, MAX_CONSUMERS),
+             CODEC_LIST(holders, &holder_schema, MAX_HOLDERS),
+             CODEC_ARRAY(lost, NULL, &loss_cause_names), CODEC_SKIPPED(references),
+             CODEC_SKIPPED(events), CODEC_SKIPPED(host));
 #undef CODEC_TYPE
 
 void snapshot_write(struct json_writer *json, const struct snapshot *snapshot,

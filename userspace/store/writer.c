@@ -2,10 +2,9 @@
 #include "store/writer.h"
 
 #include <errno.h>
-#include <unistd.h>
 #include <zstd.h>
 
-#include "base/numbers.h"
+#include "base/file.h"
 #include "store/snapshot_codec.h"
 
 /* A segment is what damage can cost and what a seek must decode; each costs a whole snapshot. */
@@ -37,21 +36,6 @@ struct writer *writer_new(const struct recording_header *header)
 	return writer;
 }
 
-static int write_all(int file, const char *bytes, size_t length)
-{
-	while (length) {
-		const ssize_t written = write(file, bytes, length);
-
-		if (written < 0 && errno != EINTR)
-			return errno;
-		if (written > 0) {
-			bytes += written;
-			length -= (size_t)written;
-		}
-	}
-	return 0;
-}
-
 static int compress_text(struct writer *writer, int file, ZSTD_EndDirective how)
 {
 	ZSTD_inBuffer input = { writer->text.text, writer->text.length, 0 };
@@ -65,7 +49,7 @@ static int compress_text(struct writer *writer, int file, ZSTD_EndDirective how)
 		ZSTD_outBuffer output = { bytes, sizeof(bytes), 0 };
 
 		left = ZSTD_compressStream2(writer->zstd, &output, &input, how);
-		error = ZSTD_isError(left) ? ENOMEM : write_all(file, bytes, output.pos);
+		error = ZSTD_isError(left) ? ENOMEM : file_write_all(file, bytes, output.pos);
 		writer->bytes_written += output.pos;
 	} while (left && !error);
 	return error;

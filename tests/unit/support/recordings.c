@@ -10,7 +10,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "store/host_codec.h"
+#include "store/schemas.h"
 #include "store/snapshot_codec.h"
 
 static char scratch[PATH_MAX];

@@ -40,13 +40,11 @@ static bool print_events(void *context, struct snapshot *snapshot, FILE *out)
 
 static bool is_standing(const struct stream *stream, const struct finding *finding)
 {
-	vec_each(old, &stream->standing) {
-		if (text_equal(old->id, finding->id) && text_equal(old->device, finding->device) &&
-		    old->port == finding->port && old->pid == finding->pid &&
-		    old->severity == finding->severity)
-			return true;
-	}
-	return false;
+	return vec_find(old, &stream->standing,
+	                text_equal(old->id, finding->id) &&
+	                        text_equal(old->device, finding->device) &&
+	                        old->port == finding->port && old->pid == finding->pid &&
+	                        old->severity == finding->severity);
 }
 
 /* False when there were none. */

@@ -12,11 +12,10 @@
 /* Files that hold nothing of any node are a mistake in the command, not failed nodes. */
 static bool names_a_node(const struct fleet *fleet)
 {
-	vec_each(node, &fleet->nodes) {
-		if (node->hostname || node->label || node->report_count ||
-		    node->status == NODE_INCOMPLETE)
-			return true;
-	}
+	if (vec_find(node, &fleet->nodes,
+	             node->hostname || node->label || node->report_count ||
+	                     node->status == NODE_INCOMPLETE))
+		return true;
 	vec_each(node, &fleet->nodes)
 		log_line("%s has no report of `ibtrace --json`: %s", node->source, node->problem);
 	return false;

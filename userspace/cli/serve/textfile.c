@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -32,21 +33,6 @@ bool textfile_check(const char *path, bool *foreign)
 	return true;
 }
 
-static bool write_and_close(int descriptor, const char *text, size_t length)
-{
-	FILE *file = fdopen(descriptor, "w");
-
-	if (!file) {
-		close(descriptor);
-		return false;
-	}
-
-	/* node_exporter runs as another user. */
-	const bool written = fchmod(descriptor, 0644) == 0 && fwrite(text, length, 1, file) == 1;
-
-	return fclose(file) == 0 && written;
-}
-
 bool textfile_replace(const char *path, const char *text, size_t length)
 {
 	char draft[PATH_MAX + sizeof(".XXXXXX")];
@@ -56,8 +42,11 @@ bool textfile_replace(const char *path, const char *text, size_t length)
 
 	const int descriptor = mkostemp(draft, O_CLOEXEC);
 
-	if (descriptor >= 0 && write_and_close(descriptor, text, length) &&
-	    rename(draft, path) == 0)
+	/* node_exporter runs as another user. */
+	const bool written = descriptor >= 0 && !fchmod(descriptor, 0644) &&
+	                     !file_write_all(descriptor, text, length);
+
+	if (descriptor >= 0 && !close(descriptor) && written && !rename(draft, path))
 		return true;
 	log_line("cannot write %s: %s", path, strerror(errno));
 	if (descriptor >= 0)

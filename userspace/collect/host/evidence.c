@@ -16,14 +16,14 @@
 #include "collect/host/system.h"
 #include "collect/os/namespaces.h"
 #include "model/finding.h"
+#include "probe/privilege.h"
 
 #define HARDWARE_PERIOD_NS (60 * NS_PER_SECOND)
 #define PORTS_PERIOD_NS    (15 * NS_PER_SECOND)
 /* ethtool holds the kernel's network lock while the driver asks its firmware. */
 #define PAUSES_PERIOD_NS (5 * NS_PER_SECOND)
 
-/* A run's first and last samples wait this long for the host, and after it a read is called stuck.
- */
+/* A run's first and last samples wait this long for the host, then call the read stuck. */
 #define PATIENCE_NS       (3 * NS_PER_SECOND)
 #define BRIEF_PATIENCE_NS (500 * NS_PER_MS)
 
@@ -138,7 +138,7 @@ static void read_hardware(struct host_evidence *host)
 	const struct pci_scan scan = pci_scan_bus(draft, &host->root);
 	const bool sees_pods = host->other_roots.count;
 
-	if (!sees_pods && (scan.hidden[0] || (host->root.live && !namespaces_can_enter() &&
+	if (!sees_pods && (scan.hidden[0] || (host->root.live && privilege_lacks(CAP_SYS_ADMIN) &&
 	                                      sysfs_is_exclusive_mode(host->root.sys))))
 		host_gap_add(&host->hardware_gaps, "stack-incomplete",
 		             "devices in other network namespaces are not shown: that takes "

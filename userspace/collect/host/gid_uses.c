@@ -22,11 +22,7 @@ static uint64_t place_of(uint64_t device_index, uint32_t port)
 	return device_index << 32 | port;
 }
 
-static int by_place(const void *a, const void *b)
-{
-	return compare_u64(((const struct roce_port *)a)->place,
-	                   ((const struct roce_port *)b)->place);
-}
+DEFINE_ORDER(by_place, struct roce_port, compare_u64(a->place, b->place))
 
 static roce_port_list list_ports(const struct host_facts *facts,
                                  const struct observation *observation)
@@ -146,9 +142,5 @@ uint32_t gid_uses_highest_index(const struct host_facts *facts, uint32_t port_se
 
 bool gid_uses_are_in_tables(const struct host_facts *facts)
 {
-	vec_each(use, &facts->gid_uses) {
-		if (!use->ended_ns && !host_gid_find(facts, use))
-			return false;
-	}
-	return true;
+	return !vec_find(use, &facts->gid_uses, !use->ended_ns && !host_gid_find(facts, use));
 }

@@ -345,11 +345,7 @@ static void read_acs_between(struct host_facts *facts, const struct sysfs_root *
 	}
 }
 
-static int by_address(const void *left, const void *right)
-{
-	return strcmp(((const struct pci_function *)left)->address,
-	              ((const struct pci_function *)right)->address);
-}
+DEFINE_ORDER(by_address, struct pci_function, strcmp(a->address, b->address))
 
 void pci_finish(struct host_facts *facts, const struct sysfs_root *root, host_gap_list *gaps)
 {

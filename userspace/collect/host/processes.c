@@ -81,10 +81,7 @@ void process_watch_free(struct process_watch *watch)
 	free(watch);
 }
 
-static int compare_living(const void *left, const void *right)
-{
-	return compare_u64(((const struct living *)left)->pid, ((const struct living *)right)->pid);
-}
+DEFINE_ORDER(compare_living, struct living, compare_u64(a->pid, b->pid))
 
 static struct followed *find(const struct process_watch *watch, uint32_t pid)
 {
@@ -186,11 +183,7 @@ static void note_ends(struct process_watch *watch, uint64_t now_ns)
 	}
 }
 
-static int by_pid(const void *left, const void *right)
-{
-	return compare_u64(((const struct stranger *)left)->pid,
-	                   ((const struct stranger *)right)->pid);
-}
+DEFINE_ORDER(by_pid, struct stranger, compare_u64(a->pid, b->pid))
 
 /* A kernel thread has no command line; that file is open to all. */
 static bool is_user_process(uint32_t pid)
@@ -324,8 +317,7 @@ static void measure_rank(struct followed *process, const struct open_files *file
 		process->interfaces_at_first = interfaces_of(facts->pid);
 		facts->tcp_known = table->known;
 	} else if (table->known == facts->tcp_known) {
-		/* A connection that closes takes its bytes with it, so this can only count too few.
-		 */
+		/* A closed connection takes its bytes along, so this can only be too low. */
 		facts->tcp_sent_bytes += excess_u64(total, process->tcp_total);
 		facts->watched_ns = observation->monotonic_ns - process->first_look_ns;
 		measure_interfaces(process);

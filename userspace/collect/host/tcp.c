@@ -92,11 +92,7 @@ static bool dump_family(struct tcp_table *table, int socket, uint8_t family)
 	return done;
 }
 
-static int by_inode(const void *left, const void *right)
-{
-	return compare_u64(((const struct socket_bytes *)left)->inode,
-	                   ((const struct socket_bytes *)right)->inode);
-}
+DEFINE_ORDER(by_inode, struct socket_bytes, compare_u64(a->inode, b->inode))
 
 static void read_table(struct tcp_table *table, const char *path)
 {

@@ -78,8 +78,7 @@ static void read_cache(struct place *place)
 	descriptor_close(&found);
 }
 
-/* Adds the directory in which `text` names the library; its paths are set apart by NULs or spaces.
- */
+/* Adds the directory in which `text` names the library; NULs or spaces part its paths. */
 static void add_directory_of(struct place *place, const char *text, size_t length, const char *name)
 {
 	const char *end = text ? memmem(text, length, name, strlen(name)) : NULL;

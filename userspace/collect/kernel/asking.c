@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "collect/kernel/asking.h"
 
-#include <uthash.h>
+#include "base/hash.h"
 
 enum {
 	/* A check that so many answers left open is one that this driver cannot settle. */
@@ -93,20 +93,11 @@ static uint32_t open_checks(const struct asking *asking)
 	return open & ~(asking->verdicts.passed | asking->verdicts.failed);
 }
 
-static bool was_checked(const struct asking *asking, const struct port_reading *port)
-{
-	vec_each(serial, &asking->checked_ports) {
-		if (*serial == port->serial)
-			return true;
-	}
-	return false;
-}
-
 /* Each port is checked once, since a wrong offset can read the right index for one device. */
 static void check_port(struct session *session, const struct port_reading *port)
 {
 	struct asking *asking = session->asking;
-	bool checked = was_checked(asking, port);
+	bool checked = vec_find(serial, &asking->checked_ports, *serial == port->serial);
 	uint32_t open = open_checks(asking);
 
 	vec_each(sample, &port->qps) {
@@ -132,24 +123,13 @@ static void learn_port(struct session *session, const struct port_reading *port,
 	}
 }
 
-static void forget_gone_ports(struct asking *asking, const struct observation *observation)
-{
-	for (size_t i = asking->checked_ports.count; i--;) {
-		bool present = false;
-
-		vec_each(port, &observation->ports)
-			present |= port->serial == asking->checked_ports.items[i];
-		if (!present)
-			vec_remove(&asking->checked_ports, i);
-	}
-}
-
 void asking_run(struct asking *asking, volatile struct kernel_state *state,
                 const struct observation *observation, const struct qp_query *query)
 {
 	struct session session = { asking, state, query, 0 };
 
-	forget_gone_ports(asking, observation);
+	vec_keep(serial, &asking->checked_ports,
+	         vec_find(port, &observation->ports, port->serial == *serial));
 	/* The rate is each device's own. Kernel QPs go first: only theirs is traffic to lose. */
 	vec_each(port, &observation->ports) {
 		session.refusals = 0;
@@ -184,15 +164,7 @@ void asking_forget(struct asking *asking, uint64_t serial)
 
 void asking_free(struct asking *asking)
 {
-	struct learnt_qp *learnt = asking->by_serial;
-
 	HASH_CLEAR(key_handle, asking->by_key);
-	HASH_CLEAR(serial_handle, asking->by_serial);
-	while (learnt) {
-		struct learnt_qp *next = learnt->serial_handle.next;
-
-		free(learnt);
-		learnt = next;
-	}
+	HASH_FREE(serial_handle, asking->by_serial);
 	vec_free(&asking->checked_ports);
 }

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "collect/kernel/event.h"
 
-#include <arpa/inet.h>
-#include <netinet/in.h>
-
 #include "base/text.h"
+#include "collect/os/netlink_reply.h"
 
 /* By enum ib_event_type, whose values user space shares. */
 static const struct {
@@ -26,20 +24,6 @@ static const char *const connection_failures[] = {
 	[1] = "address-error", [3] = "route-error", [6] = "connect-error",
 	[7] = "unreachable",   [8] = "rejected",    [13] = "multicast-error",
 };
-
-static void describe_peer(char *text, size_t size, const struct raw_event *raw)
-{
-	union {
-		struct sockaddr_in v4;
-		struct sockaddr_in6 v6;
-	} address;
-
-	memcpy(&address, raw->peer, sizeof(address));
-	if (address.v4.sin_family == AF_INET)
-		inet_ntop(AF_INET, &address.v4.sin_addr, text, (socklen_t)size);
-	else if (address.v6.sin6_family == AF_INET6)
-		inet_ntop(AF_INET6, &address.v6.sin6_addr, text, (socklen_t)size);
-}
 
 static bool describe_device_event(struct event *event, uint32_t code)
 {
@@ -63,29 +47,20 @@ static bool describe_connection(struct event *event, const struct raw_event *raw
 		event->status = figure_of((uint64_t)raw->status);
 	else if (strerrorname_np(-raw->status))
 		TEXT_APPEND(event->what, " %s", strerrorname_np(-raw->status));
-	describe_peer(event->path.peer, sizeof(event->path.peer), raw);
+	format_socket_address(raw->peer, sizeof(raw->peer), event->path.peer);
 	return true;
 }
 
 static bool describe(struct event *event, const struct raw_event *raw)
 {
+	_Static_assert((int)RAW_QP_ERROR == EVENT_QP_STATE, "the kinds up to it are the same");
+	event->kind = (enum event_kind)raw->kind;
 	switch (raw->kind) {
 	case RAW_COMPLETION_ERROR:
-		event->kind = EVENT_COMPLETION_ERROR;
 		event->status = figure_of((uint32_t)raw->status);
 		event->vendor_error = figure_of(raw->vendor_error);
 		return true;
-	case RAW_COMPLETION_SLOW:
-		event->kind = EVENT_COMPLETION_SLOW;
-		return true;
-	case RAW_QP_CREATED:
-		event->kind = EVENT_QP_CREATED;
-		return true;
-	case RAW_QP_DESTROYED:
-		event->kind = EVENT_QP_DESTROYED;
-		return true;
 	case RAW_QP_ERROR:
-		event->kind = EVENT_QP_STATE;
 		TEXT_COPY(event->what, qp_state_name(QP_ERR));
 		return true;
 	case RAW_DEVICE_EVENT:
@@ -100,7 +75,7 @@ static bool describe(struct event *event, const struct raw_event *raw)
 			TEXT_FORMAT(event->what, "error %d", -raw->status);
 		return true;
 	default:
-		return false;
+		return raw->kind < RAW_QP_ERROR;
 	}
 }
 

@@ -83,11 +83,7 @@ static bool has_ended(const struct reading *reading, const struct kernel_qp *rec
 
 static struct traced_qp *find_traced(const struct reading *reading, uint64_t serial)
 {
-	vec_each(qp, &reading->observation->traced) {
-		if (qp->serial == serial)
-			return qp;
-	}
-	return NULL;
+	return vec_find(qp, &reading->observation->traced, qp->serial == serial);
 }
 
 static void take_live(void *context, const void *key, const void *value)

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "collect/kernel/traffic_reader.h"
 
+#include "base/clock.h"
+#include "base/hash.h"
+#include "collect/kernel/event.h"
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <uthash.h>
-
-#include "base/clock.h"
-#include "collect/kernel/event.h"
 
 enum {
 	STATUS_FLUSHED = 5
@@ -225,15 +224,7 @@ void traffic_reader_close(struct traffic_reader *reader)
 	if (!reader)
 		return;
 
-	struct reported_flushes *reported = reader->flushes;
-
-	HASH_CLEAR(hh, reader->flushes);
-	while (reported) {
-		struct reported_flushes *next = reported->hh.next;
-
-		free(reported);
-		reported = next;
-	}
+	HASH_FREE(hh, reader->flushes);
 	ring_buffer__free(reader->ring);
 	vec_free(&reader->histograms);
 	vec_free(&reader->pending);

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
-#include <sys/capability.h>
 #include <sys/mount.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -15,6 +14,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "collect/os/process.h"
+#include "probe/privilege.h"
 
 #define SCAN_PERIOD_NS (5 * NS_PER_SECOND)
 #define CLASS_PATH     "class/infiniband"
@@ -97,22 +97,9 @@ struct scan {
 	VEC(uint64_t) named; /* by a pod, which no later name replaces */
 };
 
-static bool contains(const uint64_t *inodes, size_t count, uint64_t inode)
-{
-	for (size_t i = 0; i < count; i++) {
-		if (inodes[i] == inode)
-			return true;
-	}
-	return false;
-}
-
 static struct sysfs_root *root_of(const sysfs_root_list *roots, uint64_t inode)
 {
-	vec_each(root, roots) {
-		if (root->namespace_inode == inode)
-			return root;
-	}
-	return NULL;
+	return vec_find(root, roots, root->namespace_inode == inode);
 }
 
 static void try_namespace(sysfs_root_list *roots, const char *path, uint64_t inode,
@@ -146,7 +133,7 @@ static struct sysfs_root *consider(struct scan *scan, const char *path, const ch
 
 	if (!inode)
 		return NULL;
-	if (!contains(scan->seen.items, scan->seen.count, inode)) {
+	if (!vec_find(known, &scan->seen, *known == inode)) {
 		*vec_push(&scan->seen) = inode;
 		if (!root_of(scan->roots, inode))
 			try_namespace(scan->roots, path, inode, name);
@@ -180,8 +167,7 @@ static void scan_processes(struct scan *scan)
 
 		struct sysfs_root *root = consider(scan, path, NULL);
 
-		if (root &&
-		    !contains(scan->named.items, scan->named.count, root->namespace_inode) &&
+		if (root && !vec_find(known, &scan->named, *known == root->namespace_inode) &&
 		    process_identify((uint32_t)pid, &identity) && identity.pod[0]) {
 			TEXT_COPY(root->pod, identity.pod);
 			*vec_push(&scan->named) = root->namespace_inode;
@@ -226,17 +212,6 @@ static bool is_exclusive_mode(void)
 	return exclusive;
 }
 
-bool namespaces_can_enter(void)
-{
-	cap_t own = cap_get_proc();
-	cap_flag_value_t value = CAP_CLEAR;
-
-	if (own)
-		cap_get_flag(own, CAP_SYS_ADMIN, CAP_EFFECTIVE, &value);
-	cap_free(own);
-	return value == CAP_SET;
-}
-
 void namespaces_refresh(sysfs_root_list *roots, uint64_t now_ns)
 {
 	static uint64_t next_scan_ns;
@@ -249,7 +224,7 @@ void namespaces_refresh(sysfs_root_list *roots, uint64_t now_ns)
 		namespaces_close(roots);
 		return;
 	}
-	if (!namespaces_can_enter())
+	if (privilege_lacks(CAP_SYS_ADMIN))
 		return;
 	*vec_push(&scan.seen) = inode_at("/proc/self/ns/net");
 	scan_mounts(&scan, "/run/netns");

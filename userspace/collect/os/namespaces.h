@@ -10,7 +10,6 @@
  */
 void namespaces_refresh(sysfs_root_list *roots, uint64_t now_ns);
 void namespaces_close(sysfs_root_list *roots);
-bool namespaces_can_enter(void);
 
 /* socket(2) in a network namespace; -1 for our own. Gives -1 with errno set on failure. */
 int namespace_socket(int network_namespace, int domain, int type, int protocol);

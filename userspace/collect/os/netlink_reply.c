@@ -172,25 +172,26 @@ void parse_qp_reply(struct nlmsghdr *message, void *result)
 	parse_qp(&found, &found, result);
 }
 
-static void format_address(const struct nlattr *attribute, char *text, socklen_t size)
+void format_socket_address(const void *bytes, size_t length, char text[ADDRESS_SIZE])
 {
 	union {
 		struct sockaddr_in v4;
 		struct sockaddr_in6 v6;
 	} address;
 
-	if (!attribute || (size_t)nla_len(attribute) < sizeof(address))
+	if (length < sizeof(address))
 		return;
-	memcpy(&address, nla_data(attribute), sizeof(address));
+	memcpy(&address, bytes, sizeof(address));
 	if (address.v4.sin_family == AF_INET)
-		inet_ntop(AF_INET, &address.v4.sin_addr, text, size);
+		inet_ntop(AF_INET, &address.v4.sin_addr, text, ADDRESS_SIZE);
 	else if (address.v6.sin6_family == AF_INET6)
-		inet_ntop(AF_INET6, &address.v6.sin6_addr, text, size);
+		inet_ntop(AF_INET6, &address.v6.sin6_addr, text, ADDRESS_SIZE);
 }
 
 static void parse_resource(const struct attributes *entry, const struct attributes *outer,
                            void *result)
 {
+	const struct nlattr *peer = entry->by_type[RDMA_NLDEV_ATTR_RES_DST_ADDR];
 	struct resource *resource = vec_push((resource_list *)result);
 
 	(void)outer;
@@ -198,8 +199,8 @@ static void parse_resource(const struct attributes *entry, const struct attribut
 	resource->qpn = number(entry, RDMA_NLDEV_ATTR_RES_LQPN);
 	copy_string(entry, RDMA_NLDEV_ATTR_RES_KERN_NAME, resource->kernel_name,
 	            sizeof(resource->kernel_name));
-	format_address(entry->by_type[RDMA_NLDEV_ATTR_RES_DST_ADDR], resource->peer,
-	               sizeof(resource->peer));
+	if (peer)
+		format_socket_address(nla_data(peer), (size_t)nla_len(peer), resource->peer);
 }
 
 void parse_resource_reply(struct nlmsghdr *message, void *result)

@@ -44,3 +44,5 @@ reply_parser parse_qp_reply;         /* qp_sample_list, without times or tgids *
 reply_parser parse_resource_reply;   /* resource_list */
 
 bool hw_counter_find(const hw_counter_list *counters, const char *name, uint64_t *value);
+/* Of a struct sockaddr; the text is left alone unless that is an IP address. */
+void format_socket_address(const void *bytes, size_t length, char text[ADDRESS_SIZE]);

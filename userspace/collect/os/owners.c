@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "collect/os/owners.h"
 
-#include <pthread.h>
-
 #include "base/job.h"
+#include "base/lock.h"
 #include "base/numbers.h"
 #include "collect/os/process.h"
 
@@ -17,10 +16,7 @@ static VEC(struct owner) known; /* by pid */
 static VEC(struct identity) fresh;
 static VEC(uint32_t) wanted; /* the job's */
 
-static int compare_pid(const void *a, const void *b)
-{
-	return compare_u64(((const struct owner *)a)->id.pid, ((const struct owner *)b)->id.pid);
-}
+DEFINE_ORDER(compare_pid, struct owner, compare_u64(a->id.pid, b->id.pid))
 
 static struct owner *find(uint32_t pid)
 {
@@ -58,10 +54,9 @@ void owners_note(uint32_t pid)
 
 	if (!result)
 		return;
-	pthread_mutex_lock(&lock);
+	HOLD(&lock);
 	remember((struct owner){ identity.process, result == PARTLY_IDENTIFIED });
 	*vec_push(&fresh) = identity;
-	pthread_mutex_unlock(&lock);
 }
 
 static uint64_t note_wanted(struct job *job)
@@ -84,7 +79,7 @@ static void list_wanted(const struct observation *observation)
 	static uint64_t newest_serial;
 	const uint64_t seen = newest_serial;
 
-	pthread_mutex_lock(&lock);
+	HOLD(&lock);
 	vec_each(qp, &observation->traced) {
 		newest_serial = max_u64(newest_serial, qp->serial);
 		if (qp->serial > seen || !find(qp->tgid))
@@ -94,7 +89,6 @@ static void list_wanted(const struct observation *observation)
 		want(event->tgid);
 	vec_each(owner, &known)
 		want(owner->lacks_rank ? owner->id.pid : 0);
-	pthread_mutex_unlock(&lock);
 }
 
 void owners_collect(struct observation *observation, uint64_t deadline_ns)
@@ -108,7 +102,7 @@ void owners_collect(struct observation *observation, uint64_t deadline_ns)
 			job_submit(&job);
 		job_await(&job, deadline_ns);
 	}
-	pthread_mutex_lock(&lock);
+	HOLD(&lock);
 	vec_each(identity, &observation->processes) {
 		if (!find(identity->process.pid))
 			remember((struct owner){ identity->process, !identity->rank.known });
@@ -123,5 +117,4 @@ void owners_collect(struct observation *observation, uint64_t deadline_ns)
 			*vec_push(&observation->exited) = owner->id.pid;
 	}
 	known.count = kept;
-	pthread_mutex_unlock(&lock);
 }

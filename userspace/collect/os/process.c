@@ -3,13 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/job.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "base/vec.h"
 #include "collect/os/process_text.h"
@@ -52,12 +52,8 @@ static void discard_read(struct job *job)
 {
 	struct memory_read *read = (struct memory_read *)job;
 
-	pthread_mutex_lock(&reads_lock);
-	for (size_t i = reads.count; i--;) {
-		if (reads.items[i] == read)
-			vec_remove(&reads, i);
-	}
-	pthread_mutex_unlock(&reads_lock);
+	HOLD(&reads_lock);
+	vec_keep(other, &reads, *other != read);
 	free(read->text);
 	free(read);
 }
@@ -67,12 +63,11 @@ static uint64_t admit(struct memory_read *read)
 {
 	uint64_t began_ns = 0;
 
-	pthread_mutex_lock(&reads_lock);
+	HOLD(&reads_lock);
 	vec_each(other, &reads)
 		began_ns = (*other)->pid == read->pid ? (*other)->began_ns : began_ns;
 	if (!began_ns)
 		*vec_push(&reads) = read;
-	pthread_mutex_unlock(&reads_lock);
 	return began_ns;
 }
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-/* Samples one port's QPs over netlink, within its share of --qp-rate. Not for two threads at once.
- */
+/* Samples one port's QPs over netlink, within its share of --qp-rate. One thread at a time. */
 
 #include "collect/os/owners.h"
 

@@ -78,13 +78,7 @@ void qp_schedule_record(struct scheduled_qp *qp, const struct qp_sample *sample)
 
 void qp_schedule_forget_gone(struct qp_schedule *schedule)
 {
-	size_t kept = 0;
-
-	vec_each(qp, &schedule->qps) {
-		if (!qp->last.gone)
-			schedule->qps.items[kept++] = *qp;
-	}
-	schedule->qps.count = kept;
+	vec_keep(qp, &schedule->qps, !qp->last.gone);
 }
 
 uint64_t qp_schedule_safe_period(const struct qp_schedule *schedule)
@@ -135,11 +129,7 @@ static struct candidate candidate_of(const struct scheduled_qp *qp)
 		                   qpn };
 }
 
-static int longest_unasked_first(const void *a, const void *b)
-{
-	return compare_u64(((const struct candidate *)a)->asked_ns,
-	                   ((const struct candidate *)b)->asked_ns);
-}
+DEFINE_ORDER(longest_unasked_first, struct candidate, compare_u64(a->asked_ns, b->asked_ns))
 
 static void take(candidate_list *candidates, double limit, qpn_list *due)
 {

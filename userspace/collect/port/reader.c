@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "collect/port/reader.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/job.h"
+#include "base/lock.h"
 #include "base/numbers.h"
 
 #define ASK_PATIENCE_NS (500 * NS_PER_MS)
@@ -88,7 +88,7 @@ static uint64_t run(struct job *job)
 	struct port_reader *reader = (struct port_reader *)job;
 	struct qp_reads reads = { 0 };
 
-	pthread_mutex_lock(&reader->lock);
+	HOLD(&reader->lock);
 	if (reader->sample_is_due)
 		sample(reader, &reads);
 	else if (reader->question)
@@ -107,7 +107,6 @@ static uint64_t run(struct job *job)
 	                                ? reader->next_sample_ns - left_ns / period_ns * period_ns
 	                                : 0;
 
-	pthread_mutex_unlock(&reader->lock);
 	return due_ns;
 }
 
@@ -150,7 +149,7 @@ void port_reader_collect(struct port_reader *reader, struct observation *observa
 	struct port_reading *reading = vec_push(&observation->ports);
 
 	reader->is_late = !job_await(&reader->job, 0);
-	pthread_mutex_lock(&reader->lock);
+	HOLD(&reader->lock);
 	/* An answer that came too late for its own sample is still the newest there is. */
 	*reading = reader->reading;
 	if (!reader->has_news) {
@@ -167,14 +166,12 @@ void port_reader_collect(struct port_reader *reader, struct observation *observa
 	reader->reads = (struct qp_reads){ 0 };
 	vec_each(holder, &reader->holders)
 		*vec_push(&observation->holders) = *holder;
-	pthread_mutex_unlock(&reader->lock);
 }
 
 static void put_question(struct port_reader *reader, struct qp_question *question)
 {
-	pthread_mutex_lock(&reader->lock);
+	HOLD(&reader->lock);
 	reader->question = question;
-	pthread_mutex_unlock(&reader->lock);
 }
 
 void port_reader_ask(struct port_reader *reader, struct qp_question *question)

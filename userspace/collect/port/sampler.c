@@ -10,7 +10,7 @@
 #include "model/drivers.h"
 
 #define SETUP_PERIOD_NS   (5 * NS_PER_SECOND)
-#define FACT_PERIOD_NS    (15 * NS_PER_SECOND)
+#define FACT_PERIOD_NS    (20 * NS_PER_SECOND)
 #define HOLDERS_PERIOD_NS (5 * NS_PER_SECOND)
 
 void port_sampler_init(struct port_sampler *sampler, const struct port_setup *setup)
@@ -44,10 +44,8 @@ static void add_holder(struct port_sampler *sampler, uint32_t pid)
 	struct holder holder = { .port_serial = sampler->setup.known.serial, .pid = pid };
 	char path[32];
 
-	vec_each(known, &sampler->holders) {
-		if (known->pid == pid)
-			return;
-	}
+	if (vec_find(known, &sampler->holders, known->pid == pid))
+		return;
 	TEXT_FORMAT(path, "/proc/%u/comm", pid);
 	if (pid && FILE_READ_TEXT(AT_FDCWD, path, holder.name) == 0)
 		*vec_push(&sampler->holders) = holder;

@@ -32,10 +32,7 @@ struct sighting {
 /* Port 0 stands for a device that is left out whole, whose ports are never listed. */
 static void tick_off_patterns(struct port_set *set, const char *device, uint32_t port)
 {
-	for (size_t i = set->unmatched.count; i-- > 0;) {
-		if (port_pattern_matches(set->unmatched.items[i], device, port))
-			vec_remove(&set->unmatched, i);
-	}
+	vec_keep(pattern, &set->unmatched, !port_pattern_matches(*pattern, device, port));
 }
 
 static void start_reader(struct port_set *set, const struct sighting *device, uint32_t number)
@@ -219,11 +216,7 @@ struct port_set *port_set_new(const struct sysfs_root *root, const struct port_f
 	return set;
 }
 
-static int in_natural_order(const void *a, const void *b)
-{
-	return strverscmp(((const struct rdma_device *)a)->name,
-	                  ((const struct rdma_device *)b)->name);
-}
+DEFINE_ORDER(in_natural_order, struct rdma_device, strverscmp(a->name, b->name))
 
 void port_set_name_devices(struct port_set *set, char *text, size_t size)
 {

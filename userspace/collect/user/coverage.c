@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "collect/user/coverage.h"
 
-#include <uthash.h>
-
+#include "base/hash.h"
+#include "base/lock.h"
 #include "base/numbers.h"
 
 struct coverage_entry {
@@ -51,18 +51,16 @@ void coverage_init(struct coverage *coverage)
 
 void coverage_introduce(struct coverage *coverage, const struct identity *process)
 {
-	pthread_mutex_lock(&coverage->lock);
+	HOLD(&coverage->lock);
 	*vec_push(&coverage->processes) = *process;
-	pthread_mutex_unlock(&coverage->lock);
 }
 
 void coverage_report_processes(struct coverage *coverage, struct observation *observation)
 {
-	pthread_mutex_lock(&coverage->lock);
+	HOLD(&coverage->lock);
 	vec_each(process, &coverage->processes)
 		*vec_push(&observation->processes) = *process;
 	vec_free(&coverage->processes);
-	pthread_mutex_unlock(&coverage->lock);
 }
 
 /* The caller unlocks. */
@@ -114,7 +112,7 @@ void coverage_sweep(struct coverage *coverage, serial_list *gone)
 {
 	struct coverage_entry *entry, *next;
 
-	pthread_mutex_lock(&coverage->lock);
+	HOLD(&coverage->lock);
 	HASH_ITER(hh, coverage->entries, entry, next) {
 		if (entry->stale) {
 			*vec_push(gone) = entry->serial;
@@ -125,19 +123,10 @@ void coverage_sweep(struct coverage *coverage, serial_list *gone)
 			entry->stale = entry->ended;
 		}
 	}
-	pthread_mutex_unlock(&coverage->lock);
 }
 
 void coverage_free(struct coverage *coverage)
 {
-	struct coverage_entry *entry = coverage->entries;
-
 	vec_free(&coverage->processes);
-	HASH_CLEAR(hh, coverage->entries);
-	while (entry) {
-		struct coverage_entry *next = entry->hh.next;
-
-		free(entry);
-		entry = next;
-	}
+	HASH_FREE(hh, coverage->entries);
 }

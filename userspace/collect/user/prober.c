@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/log.h"
 #include "collect/user/watchlist.h"
 #include "probe/user/hold.h"
@@ -68,12 +68,11 @@ static struct requests await_work(struct prober *prober, int timeout_ms)
 	poll(inputs, ARRAY_SIZE(inputs), timeout_ms);
 	if (inputs[0].revents)
 		eventfd_read(prober->wake, &ignored);
-	pthread_mutex_lock(&prober->lock);
+	HOLD(&prober->lock);
 
 	const struct requests requests = prober->requests;
 
 	prober->requests = (struct requests){ 0 };
-	pthread_mutex_unlock(&prober->lock);
 	return requests;
 }
 
@@ -143,9 +142,8 @@ struct prober *prober_start(const struct probe_options *options, const struct se
 
 void prober_toggle(struct prober *prober, struct process_id process, bool polls, uint64_t window_ns)
 {
-	pthread_mutex_lock(&prober->lock);
+	HOLD(&prober->lock);
 	*vec_push(&prober->requests.toggles) = (struct toggle){ process, polls, window_ns };
-	pthread_mutex_unlock(&prober->lock);
 	eventfd_write(prober->wake, 1);
 }
 
@@ -154,21 +152,19 @@ void prober_catch_up(struct prober *prober)
 	const struct timespec deadline =
 		timespec_from_ns(monotonic_ns() + CATCH_UP_SECONDS * NS_PER_SECOND);
 
-	pthread_mutex_lock(&prober->lock);
+	HOLD(&prober->lock);
 	prober->requests.catch_up = true;
 	prober->caught_up = false;
 	eventfd_write(prober->wake, 1);
 	while (!prober->caught_up && !pthread_cond_clockwait(&prober->progress, &prober->lock,
 	                                                     CLOCK_MONOTONIC, &deadline))
 		continue;
-	pthread_mutex_unlock(&prober->lock);
 }
 
 void prober_judge(struct prober *prober, struct evidence *evidence)
 {
-	pthread_mutex_lock(&prober->lock);
+	HOLD(&prober->lock);
 	*evidence = prober->evidence;
-	pthread_mutex_unlock(&prober->lock);
 }
 
 void prober_stop(struct prober *prober)

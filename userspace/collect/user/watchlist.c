@@ -27,10 +27,7 @@ static void dismiss(struct watchlist *watchlist, struct watchlist_entry *entry)
 		application_update(entry->application);
 		*vec_push(&watchlist->departing) = entry->application;
 	}
-	for (size_t i = watchlist->applications.count; i--;) {
-		if (watchlist->applications.items[i] == entry->application)
-			vec_remove(&watchlist->applications, i);
-	}
+	vec_keep(other, &watchlist->applications, *other != entry->application);
 	HASH_DEL(watchlist->entries, entry); // NOLINT(clang-analyzer-unix.Malloc): uthash
 	free(entry);
 }

@@ -28,8 +28,7 @@ void watchlist_list_qps(struct watchlist *watchlist);
 /* `window_ns` is when the current window began: the process counts as unprobed from then. */
 void watchlist_toggle(struct watchlist *watchlist, struct process_id process, bool polls,
                       uint64_t window_ns);
-/* Holds the budgets and forgets the processes that have ended. Gives the ms until it is due again.
- */
+/* Holds the budgets and forgets ended processes. Gives the ms until it is due again. */
 int watchlist_tend(struct watchlist *watchlist);
 void watchlist_judge(const struct watchlist *watchlist, struct evidence *evidence);
 void watchlist_free(struct watchlist *watchlist);

@@ -66,12 +66,10 @@ static const struct pci_function *redirecting_bridge(const struct host_facts *fa
 /* A virtual function shares the path of its physical function, which speaks for it. */
 static bool is_spoken_for(const struct host_check *check, const struct port *port)
 {
-	vec_each(row, &check->report->ports) {
-		if (port_is_virtual_function(port) &&
-		    text_equal(row->port->adapter.pci_address, port->adapter.physical_function))
-			return true;
-	}
-	return false;
+	return vec_find(row, &check->report->ports,
+	                port_is_virtual_function(port) &&
+	                        text_equal(row->port->adapter.pci_address,
+	                                   port->adapter.physical_function));
 }
 
 void host_check_gpu_path(const struct host_check *check, const struct port *port)

@@ -27,10 +27,8 @@ static void check_adapters(const struct host_check *check)
 /* Where applications bring their own libraries, the host need not have them. */
 static bool host_libraries_matter(const struct host_facts *facts)
 {
-	vec_each(process, &facts->processes) {
-		if (process->uses_rdma)
-			return false;
-	}
+	if (vec_find(process, &facts->processes, process->uses_rdma))
+		return false;
 	return !facts->system.uses_containers;
 }
 
@@ -69,11 +67,7 @@ static void check_verbs(const struct host_check *check)
 /* EFA and usNIC have no connection manager. */
 static bool can_use_cm(const struct report *report)
 {
-	vec_each(row, &report->ports) {
-		if (row->port->link.layer != LINK_UNKNOWN)
-			return true;
-	}
-	return false;
+	return vec_find(row, &report->ports, row->port->link.layer != LINK_UNKNOWN);
 }
 
 static void check_cm(const struct host_check *check)
@@ -84,8 +78,7 @@ static void check_cm(const struct host_check *check)
 	if (system->verbs_module == ANSWER_NO || !can_use_cm(check->report))
 		return;
 	if (system->cm_module == ANSWER_NO) {
-		/* The kernel loads it when librdmacm asks, which is too late only for a container.
-		 */
+		/* The kernel loads it when librdmacm asks, too late only for a container. */
 		finding = add(check, SEVERITY_INFO);
 		TEXT_COPY(finding->message, "the module rdma_ucm is not loaded, so a container "
 		                            "that starts now cannot connect through rdma_cm");

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "fleet/input/roster.h"
 
-#include <ctype.h>
-#include <limits.h>
-#include <uthash.h>
-
+#include "base/hash.h"
 #include "base/text.h"
 #include "fleet/input/labels.h"
+#include <ctype.h>
+#include <limits.h>
 
 /* A fleet's texts are equal when their addresses are. */
 struct roster_key {
@@ -37,15 +36,7 @@ static size_t *value_of(struct roster *roster, struct roster_key key)
 
 static void clear(struct roster *roster)
 {
-	struct roster_entry *entry = roster->entries;
-
-	HASH_CLEAR(hh, roster->entries);
-	while (entry) {
-		struct roster_entry *next = entry->hh.next;
-
-		free(entry);
-		entry = next;
-	}
+	HASH_FREE(hh, roster->entries);
 }
 
 /* A label that names a host decides; the tasks of one host are one node. */

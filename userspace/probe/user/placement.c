@@ -56,12 +56,9 @@ int placement_open(struct placement *placement, struct user_programs *programs, 
 static const struct provider_function *find_function(const struct placement *placement,
                                                      const struct code_location *location)
 {
-	vec_each(known, &placement->functions) {
-		if (known->location.file == location->file &&
-		    known->location.site.offset == location->site.offset)
-			return known;
-	}
-	return NULL;
+	return vec_find(known, &placement->functions,
+	                known->location.file == location->file &&
+	                        known->location.site.offset == location->site.offset);
 }
 
 int placement_add(struct placement *placement, const function_list *functions)
@@ -132,8 +129,7 @@ static int place_tier(struct placement *placement, enum probe_tier which)
 			has_result(function->role) && !placement->refuses_returns;
 	}
 
-	/* The kernel takes a bare pid. It was this process's throughout if it still is afterwards.
-	 */
+	/* The kernel takes a bare pid. It was this process's all along if it is afterwards. */
 	int error = target_exists(&placement->target) ? 0 : -ESRCH;
 
 	if (!error)

@@ -4,14 +4,6 @@
 #include "base/text.h"
 #include "model/host_topology.h"
 
-static void put_count(struct json_writer *json, const char *key, bool known, uint64_t value)
-{
-	if (known)
-		json_put_u64(json, key, value);
-	else
-		json_put_null(json, key);
-}
-
 static void put_answer(struct json_writer *json, const char *key, enum answer answer)
 {
 	if (answer == ANSWER_UNKNOWN)
@@ -49,9 +41,11 @@ void host_json_adapter(struct json_writer *json, const struct report *report,
 	json_put_string(json, "address", function->address);
 	json_put_text(json, "link", pcie_link_format(function->link, link));
 	json_put_text(json, "max_link", pcie_link_format(function->max_link, link));
-	put_count(json, "link_bytes_per_second", pcie_link_is_known(function->link),
-	          (uint64_t)(pcie_link_bits_per_second(function->link) / 8));
-	put_count(json, "numa_node", function->has_numa_node, function->numa_node);
+	json_put_figure(json, "link_bytes_per_second",
+	                (struct figure){ (uint64_t)(pcie_link_bits_per_second(function->link) / 8),
+	                                 pcie_link_is_known(function->link) });
+	json_put_figure(json, "numa_node",
+	                (struct figure){ function->numa_node, function->has_numa_node });
 	json_put_text(json, "iommu", function->iommu);
 	put_gpus(json, facts, function);
 	json_end_object(json);
@@ -68,7 +62,7 @@ static void put_gids(struct json_writer *json, const struct host_facts *facts, u
 		json_begin_object(json, NULL);
 		json_put_u64(json, "index", gid->index);
 		json_put_string(json, "gid", gid->address);
-		put_count(json, "roce_version", gid->roce_version, gid->roce_version);
+		json_put_nonzero(json, "roce_version", gid->roce_version);
 		json_put_text(json, "interface", gid->netdev);
 		json_end_object(json);
 		TEXT_APPEND(layout, "%s%u: %s", layout[0] ? ", " : "", gid->index, gid_kind(gid));
@@ -83,7 +77,7 @@ void host_json_port(struct json_writer *json, const struct report *report, const
 	const struct host_port *found = host_port_find(report->later->host, port->serial);
 	const struct host_port *facts = found ? found : &unread;
 
-	put_count(json, "interface_mtu", facts->interface_mtu, facts->interface_mtu);
+	json_put_nonzero(json, "interface_mtu", facts->interface_mtu);
 	json_put_text(json, "ipoib_mode", ipoib_mode_name(facts->ipoib_mode));
 	if (facts->gids_known) {
 		put_gids(json, report->later->host, port->serial);

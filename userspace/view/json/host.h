@@ -3,8 +3,7 @@
 
 /* The host's part of the JSON report. Each function adds members to an object that is open. */
 
-#include "base/json_writer.h"
-#include "model/report.h"
+#include "view/json/parts.h"
 
 /* "pci". `port` is any port of the adapter. */
 void host_json_adapter(struct json_writer *json, const struct report *report,

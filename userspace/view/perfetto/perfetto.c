@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "view/perfetto/perfetto.h"
 
-#include "base/numbers.h"
 #include "base/text.h"
 #include "view/perfetto/tracks.h"
 #include "view/text/events.h"

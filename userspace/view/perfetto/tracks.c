@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "view/perfetto/tracks.h"
 
-#include <uthash.h>
-
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
@@ -232,19 +231,11 @@ void tracks_end_instant(struct tracks *tracks)
 
 void tracks_finish(struct tracks *tracks)
 {
-	struct group *group = tracks->groups;
-
 	end_unset_tracks(tracks);
 	if (tracks->has_begun)
 		fputs("\n]}\n", tracks->out);
 	HASH_CLEAR(by_pid, tracks->groups_by_pid);
-	HASH_CLEAR(hh, tracks->groups);
-	while (group) {
-		struct group *following = group->hh.next;
-
-		free(group);
-		group = following;
-	}
+	HASH_FREE(hh, tracks->groups);
 	json_writer_free(&tracks->json);
 	free(tracks);
 }

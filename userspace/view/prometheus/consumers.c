@@ -16,31 +16,15 @@ struct subject {
 	size_t part; /* the direction or the operation */
 };
 
-static void put_flow(const struct subject *of, uint64_t value)
-{
-	if (rail_flow_is_known(of->usage, of->part))
-		family_put(of->family, &of->labels, value);
-}
-
-static void put_bytes(const struct subject *of)
-{
-	put_flow(of, of->usage->flow[of->part].bytes);
-}
-
-static void put_estimated_bytes(const struct subject *of)
-{
-	put_flow(of, of->usage->flow[of->part].estimated_bytes);
-}
-
-static void put_packets(const struct subject *of)
-{
-	put_flow(of, of->usage->flow[of->part].packets);
-}
-
-static void put_unsized_packets(const struct subject *of)
-{
-	put_flow(of, of->usage->flow[of->part].unsized_packets);
-}
+#define PUT_FLOW(member, key, unit, help)                                                          \
+	static void put_##member(const struct subject *of)                                         \
+	{                                                                                          \
+		if (rail_flow_is_known(of->usage, of->part))                                       \
+			family_put(of->family, &of->labels, of->usage->flow[of->part].member);     \
+	}
+FLOW_TOTALS(PUT_FLOW)
+#define FLOW_FAMILY(member, key, unit, help)                                                       \
+	{ "consumer_" key "_total", "counter", BY_DIRECTION, put_##member, help },
 
 static void put_assumed_packets(const struct subject *of)
 {
@@ -101,15 +85,8 @@ static const struct consumer_family {
 	const char *type;
 	enum split split;
 	void (*put)(const struct subject *of);
-	const char *help;
+	const char *help; /* NULL: there is no such metric */
 } consumer_families[] = {
-	{ "consumer_bytes_total", "counter", BY_DIRECTION, put_bytes,
-	  "Payload, exact and estimated." },
-	{ "consumer_estimated_bytes_total", "counter", BY_DIRECTION, put_estimated_bytes,
-	  "The part of the payload that is estimated." },
-	{ "consumer_packets_total", "counter", BY_DIRECTION, put_packets, "Data packets." },
-	{ "consumer_unsized_packets_total", "counter", BY_DIRECTION, put_unsized_packets,
-	  "Packets whose size could not be estimated. They are not in the payload." },
 	{ "consumer_direction_assumed_packets_total", "counter", WHOLE, put_assumed_packets,
 	  "Packets for which READ could not be told from WRITE." },
 	{ "consumer_queue_pairs", "gauge", WHOLE, put_queue_pairs, "QPs." },
@@ -127,6 +104,7 @@ static const struct consumer_family {
 	  "Time from a post to the poll that returned its completion." },
 	{ "consumer_oldest_request_seconds", "gauge", WHOLE, put_oldest_request,
 	  "Age of the oldest request that is outstanding; 0 when none is." },
+	FLOW_TOTALS(FLOW_FAMILY)
 };
 
 /* Prometheus puts a `job` label of its own on all that it scrapes, hence `job_id`. */
@@ -154,7 +132,7 @@ static void print_family(const struct metrics *metrics, const struct consumer_fa
 			struct subject subject = { &family, labels, &(*series)->usage, part };
 
 			if (kind->split == BY_DIRECTION)
-				labels_add(&subject.labels, "direction", direction_label(part));
+				labels_add(&subject.labels, "direction", direction_name(part));
 			if (kind->split == BY_OPERATION)
 				labels_add(&subject.labels, "operation", operation_name(part));
 			kind->put(&subject);
@@ -164,6 +142,8 @@ static void print_family(const struct metrics *metrics, const struct consumer_fa
 
 void prometheus_print_consumers(const struct metrics *metrics, FILE *out)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(consumer_families); i++)
-		print_family(metrics, &consumer_families[i], out);
+	for (size_t i = 0; i < ARRAY_SIZE(consumer_families); i++) {
+		if (consumer_families[i].help)
+			print_family(metrics, &consumer_families[i], out);
+	}
 }

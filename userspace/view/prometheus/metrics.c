@@ -3,6 +3,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "view/derived.h"
 
 #define OVERFLOW_KIND "overflow"
 
@@ -201,16 +202,10 @@ static void begin_step(struct metrics *metrics, uint64_t now_ns)
 		metrics->consumers.items[kept++] = series;
 	}
 	metrics->consumers.count = kept;
-	for (size_t i = metrics->ports.count; i-- > 0;) {
-		metrics->ports.items[i].present = NULL;
-		if (excess_u64(now_ns, metrics->ports.items[i].seen_ns) > METRICS_RETENTION_NS)
-			vec_remove(&metrics->ports, i);
-	}
-	for (size_t i = metrics->findings.count; i-- > 0;) {
-		if (excess_u64(now_ns, metrics->findings.items[i].seen_ns) >
-		    METRICS_FINDING_HOLD_NS)
-			vec_remove(&metrics->findings, i);
-	}
+	vec_each(port, &metrics->ports)
+		port->present = NULL;
+	vec_keep(port, &metrics->ports, port->seen_ns + METRICS_RETENTION_NS >= now_ns);
+	vec_keep(held, &metrics->findings, held->seen_ns + METRICS_FINDING_HOLD_NS >= now_ns);
 }
 
 void metrics_add(struct metrics *metrics, const struct report *report)
@@ -223,11 +218,8 @@ void metrics_add(struct metrics *metrics, const struct report *report)
 		add_consumer(metrics, report, consumer);
 	vec_each(finding, &report->findings)
 		add_finding(metrics, finding, report->later->monotonic_ns);
-	for (size_t cause = 0; cause < LOSS_COUNT; cause++) {
-		if (report->lost[cause].known)
-			metrics->lost[cause] =
-				figure_of(metrics->lost[cause].value + report->lost[cause].value);
-	}
+	for (size_t cause = 0; cause < LOSS_COUNT; cause++)
+		figure_add(&metrics->lost[cause], report->lost[cause]);
 	metrics->step_count += report->earlier != report->later;
 	snapshot_release(metrics->latest);
 	metrics->latest = snapshot_retain(report->later);

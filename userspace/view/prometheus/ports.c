@@ -172,7 +172,7 @@ static void print_family(const struct metrics *metrics, const struct port_family
 				                   series->present, way };
 
 			if (kind->by_direction)
-				labels_add(&subject.labels, "direction", direction_label(way));
+				labels_add(&subject.labels, "direction", direction_name(way));
 			kind->put(&subject);
 		}
 	}

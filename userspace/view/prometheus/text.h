@@ -38,11 +38,6 @@ void family_put_figure(struct family *family, const struct labels *labels, struc
 void family_put_latencies(struct family *family, const struct labels *labels,
                           const histogram *latency_ns);
 
-static inline const char *direction_label(enum direction direction)
-{
-	return direction == TX ? "tx" : "rx";
-}
-
 /* The parts of the page. */
 void prometheus_print_ports(const struct metrics *metrics, FILE *out);
 void prometheus_print_consumers(const struct metrics *metrics, FILE *out);

@@ -25,11 +25,7 @@ struct heat_map {
 
 static bool has_outlier(const struct fleet_column *column)
 {
-	vec_each(rail, &column->rails) {
-		if ((*rail)->lag)
-			return true;
-	}
-	return false;
+	return vec_find(rail, &column->rails, (*rail)->lag);
 }
 
 static void choose_columns(struct heat_map *map)

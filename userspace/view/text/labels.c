@@ -22,11 +22,8 @@ enum tone direction_tone(enum direction direction)
 
 static bool needs_number(const struct snapshot *snapshot, const struct port *port)
 {
-	vec_each(other, &snapshot->ports) {
-		if (other->number != 1 && text_equal(other->adapter.name, port->adapter.name))
-			return true;
-	}
-	return false;
+	return vec_find(other, &snapshot->ports,
+	                other->number != 1 && text_equal(other->adapter.name, port->adapter.name));
 }
 
 struct label port_label(const char *device, uint32_t number, const char *pod)

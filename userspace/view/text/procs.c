@@ -25,10 +25,8 @@ struct matrix {
 /* A port that is down and has no consumer says nothing here. */
 static bool is_worth_a_column(const struct report *report, const struct port_report *row)
 {
-	vec_each(consumer, &report->consumers) {
-		if (consumer_rail(consumer, row->port->serial))
-			return true;
-	}
+	if (vec_find(consumer, &report->consumers, consumer_rail(consumer, row->port->serial)))
+		return true;
 	return row->port->link.state == PORT_ACTIVE || row->ledger[TX].wire_bytes.value ||
 	       row->ledger[RX].wire_bytes.value;
 }

@@ -44,10 +44,8 @@ static void add_legend(const struct report *report, struct page *page)
 
 static void add_distinct(holder_list *holders, const struct holder *holder)
 {
-	vec_each(known, holders) {
-		if (known->pid == holder->pid)
-			return;
-	}
+	if (vec_find(known, holders, known->pid == holder->pid))
+		return;
 	*vec_push(holders) = *holder;
 }
 

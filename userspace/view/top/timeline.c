@@ -7,11 +7,7 @@
 
 static struct track *find_track(const struct timeline *history, uint32_t port_serial)
 {
-	vec_each(track, &history->ports) {
-		if (track->port_serial == port_serial)
-			return track;
-	}
-	return NULL;
+	return vec_find(track, &history->ports, track->port_serial == port_serial);
 }
 
 const struct track *timeline_track(const struct timeline *history, uint32_t port_serial)
