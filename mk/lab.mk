@@ -1,18 +1,24 @@
 # SPDX-License-Identifier: Apache-2.0
-# The two commands that work on a new machine. Each builds in a make of its own, since this one
+# `run` and `test` work on a new machine. Each builds in a make of its own, since this one
 # was read before the packages were there.
 
-# Which suites `make test` runs: see scripts/run-tests. CI adds the linters and Linux 6.1.
-SUITES ?= unit cli lab:6.12
+# Which suites `make test` runs: see scripts/run-tests. CI adds the linters, Linux 6.1 and
+# the repeats.
+SUITES ?= check lab:6.12
 
 BUILD_IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: run test lint-rig
+.PHONY: run check test lint-rig
 
 run:
 	@scripts/install-packages build
 	@$(MAKE) $(BUILD_IN_PARALLEL) all
 	@scripts/demo
+
+# All that needs no guest. It installs nothing.
+check:
+	@$(MAKE) $(BUILD_IN_PARALLEL) all test-programs
+	@MAKEFLAGS= scripts/run-tests check
 
 test:
 	@scripts/install-packages build lab test $(filter lint,$(SUITES))

@@ -10,7 +10,7 @@ setup() {
 }
 
 @test "report-cpu" {
-	local ours theirs
+	local ours theirs OURS THEIRS
 	start_reports --sysfs "$SYSFS"
 	start_node_exporter "$SYSFS"
 	follow_reports 1

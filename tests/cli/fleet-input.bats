@@ -35,6 +35,8 @@ make_cluster() {
 	done
 	cat >node <<-EOF
 		#!/bin/sh
+		# A launcher relays the two streams in any order, so a node that fails uses one.
+		[ \$1 != gpu-5 ] || exec >&2
 		echo "Welcome to \$1 {authorised use only}"
 		echo "warning: /scratch is 93% full" >&2
 		case \$1 in

@@ -7,7 +7,7 @@ load helpers
 
 setup() {
 	tree=$BATS_TEST_TMPDIR
-	mkdir -p "$tree"/{bin,scripts/packages,tests/unit,build/{,sanitize/}tests/unit}
+	mkdir -p "$tree"/{bin,scripts/packages,tests/unit,build/sanitize/tests/unit}
 	cp "$ROOT"/scripts/{run-tests,install-packages,demo} "$tree/scripts/"
 }
 
@@ -20,20 +20,19 @@ program() {
 # unit_test NAME LINE...
 unit_test() {
 	echo 'int main(void)' >"$tree/tests/unit/$1.c"
-	program "build/tests/unit/$1" "${@:2}"
 	program "build/sanitize/tests/unit/$1" "${@:2}"
 }
 
-@test "run-tests: counts both flavours and ends with the totals" {
+@test "run-tests: counts the sanitized flavour and ends with the totals" {
 	unit_test good 'echo 1..2; echo ok 1 - a; echo ok 2 - b'
 	run -0 "$tree/scripts/run-tests" unit
-	assert_equal "${lines[-1]}" "4 passed, 0 failed"
+	assert_equal "${lines[-1]}" "2 passed, 0 failed"
 }
 
 @test "run-tests: only an optional test may be skipped" {
 	unit_test optional 'echo 1..2; echo ok 1 - a; echo "ok 2 b in 3ms # skip optional: no data"'
 	run -0 "$tree/scripts/run-tests" unit
-	assert_equal "${lines[-1]}" "2 passed, 0 failed, 2 skipped"
+	assert_equal "${lines[-1]}" "1 passed, 0 failed, 1 skipped"
 }
 
 @test "run-tests: a failure, a skip, an early end, a bad status and a missing program each fail" {
@@ -43,7 +42,7 @@ unit_test() {
 	unit_test leaking 'echo 1..1; echo ok 1 - a; exit 23'
 	echo 'int main(void)' >"$tree/tests/unit/unbuilt.c"
 	run -1 "$tree/scripts/run-tests" unit
-	assert_equal "${lines[-1]}" "6 passed, 10 failed"
+	assert_equal "${lines[-1]}" "3 passed, 5 failed"
 }
 
 @test "run-tests: no test at all is a failure, and an unknown suite is named" {

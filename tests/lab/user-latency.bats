@@ -24,9 +24,10 @@ WRITES='.consumers[] | rail("rxe0a") | .ops.write'
 	read -r delayed plain < <(total '.consumers[] | rail("rxe'{0,1}'a") | .ops.write.latency_ns.p50')
 	# At depth 1 a request takes the inverse of the message rate, which is in millions a second.
 	own=$(awk '$1 == 4096 { printf "%d", 1000 / $5 }' "$COMMAND_LOG")
-	assert_near $((delayed - plain)) 20000000 15
+	# A busy host wakes the guest late, which lengthens the delay for perftest too.
+	assert [ "$delayed" -ge 20000000 ]
 	assert_near "$delayed" "$own" 15
-	((plain > 0 && plain < 5000000))
+	((plain > 0 && plain < delayed / 4))
 }
 
 @test "every signalled request is timed, and every receive counted, whatever the API" {

@@ -152,6 +152,31 @@ static uint64_t resolved(const char *text, uint64_t length_ns)
 	return moment_resolve(&moment, SCENE_WALL_NS, SCENE_WALL_NS + length_ns);
 }
 
+static void distances_from_the_ends_hold_across_a_step_of_the_clock(void **state)
+{
+	const char *const paths[] = { "back", "forward" };
+	struct scene *scene = *state;
+
+	scene_port(scene, "mlx5_0", 1);
+	for (int forward = 0; forward < 2; forward++) {
+		struct recorder *recorder = start_recorder(paths[forward], no_limits);
+		const struct options options = { .recording.from = paths[forward] };
+
+		scene->draft->sequence = 0;
+		for (int second = 0; second <= 300; second++) {
+			if (second == 130)
+				scene->draft->wall_ns += forward ? HOUR_NS : -HOUR_NS;
+			assert_true(recorder_add(recorder, scene_tick(scene, 1), second > 0));
+		}
+		assert_true(recorder_close(recorder));
+		assert_string_equal(play(options, "-20s", NULL).windows, "280-300");
+		assert_string_equal(play(options, "-200s", NULL).windows, "100-300");
+		assert_string_equal(play(options, "+200s", NULL).windows, "200-300");
+		assert_string_equal(play(options, "+100s", "-100s").windows, "100-200");
+		assert_string_equal(play(options, "-250s", "+250s").windows, "50-250");
+	}
+}
+
 static void a_time_of_day_is_local_and_the_latest_in_the_recording(void **state)
 {
 	(void)state;
@@ -287,6 +312,7 @@ int main(void)
 		SCENE_TEST(windows_follow_interval_and_count),
 		SCENE_TEST(the_recorded_interval_gives_the_recorded_windows),
 		SCENE_TEST(since_and_until_take_the_snapshots_that_cover_them),
+		SCENE_TEST(distances_from_the_ends_hold_across_a_step_of_the_clock),
 		cmocka_unit_test(a_time_of_day_is_local_and_the_latest_in_the_recording),
 		cmocka_unit_test(what_is_no_time_is_refused),
 		SCENE_TEST(no_window_spans_two_runs_in_a_folder),

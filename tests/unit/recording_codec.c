@@ -13,8 +13,8 @@
 
 #include "base/text.h"
 #include "model/host.h"
-#include "store/host_codec.h"
 #include "store/line.h"
+#include "store/schemas.h"
 #include "store/snapshot_codec.h"
 #include "support/recordings.h"
 
