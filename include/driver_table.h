@@ -5,7 +5,7 @@
 
 /* X(bus driver, RDMA module, libibverbs provider, the traits of struct rdma_driver) */
 #define DRIVERS(X)                                                                                 \
-	X("mlx5_core", "mlx5_ib", "mlx5", )                                                        \
+	X("mlx5_core", "mlx5_ib", "mlx5", .has_devx = true)                                        \
 	X("mlx4_core", "mlx4_ib", "mlx4", )                                                        \
 	X("ib_mthca", "ib_mthca", "mthca", )                                                       \
 	X("efa", "efa", "efa", .dead_psns = true, .own_gpu_path = true)                            \

@@ -9,6 +9,11 @@
 	X(DEVICE_INDEX, ib_device, index)                                                          \
 	X(DEVICE_DRIVER, ib_device, ops.driver_id)                                                 \
 	X(CQ_DEVICE, ib_cq, device)                                                                \
+	X(CQ_ENTRIES, ib_cq, cqe)                                                                  \
+	X(CONTEXT_DEVICE, ib_ucontext, device)                                                     \
+	X(CONTEXT_FILE, ib_ucontext, ufile)                                                        \
+	X(CONTEXT_TASK, ib_ucontext, res.task)                                                     \
+	X(QP_SEND_CQ, ib_qp, send_cq)                                                              \
 	X(QP_DEVICE, ib_qp, device)                                                                \
 	X(QP_NUMBER, ib_qp, qp_num)                                                                \
 	X(QP_PORT, ib_qp, port)                                                                    \
@@ -22,6 +27,8 @@
 	X(PD_NAME, ib_pd, res.kern_name)                                                           \
 	X(UOBJECT_HANDLE, ib_uobject, user_handle)                                                 \
 	X(UOBJECT_OBJECT, ib_uobject, object)                                                      \
+	X(UOBJECT_LIST, ib_uobject, list)                                                          \
+	X(UOBJECT_CLASS, ib_uobject, uapi_object)                                                  \
 	X(GID_DEVICE, ib_gid_attr, device)                                                         \
 	X(GID_VALUE, ib_gid_attr, gid)                                                             \
 	X(GID_TYPE, ib_gid_attr, gid_type)                                                         \
@@ -67,7 +74,28 @@
 	X(CM_TASK, rdma_id_private, res.task)                                                      \
 	X(CM_NAME, rdma_id_private, res.kern_name)                                                 \
 	X(MLX5_POSTED, mlx5_ib_qp, sq.head)                                                        \
-	X(MLX5_COMPLETED, mlx5_ib_qp, sq.tail)
+	X(MLX5_COMPLETED, mlx5_ib_qp, sq.tail)                                                     \
+	OBJECT_FIELDS(X)
+
+/* The walk of uverbs objects needs all of these. */
+#define OBJECT_FIELDS(X)                                                                           \
+	X(MLX5_BUFFER, mlx5_ib_qp, trans_qp.base.ubuffer.buf_addr)                                 \
+	X(MLX5_RING_OFFSET, mlx5_ib_qp, sq.offset)                                                 \
+	X(MLX5_RING_BLOCKS, mlx5_ib_qp, sq.wqe_cnt)                                                \
+	X(MLX5_DOORBELL_PAGE, mlx5_ib_qp, db.u.user_page)                                          \
+	X(MLX5_DOORBELL_DMA, mlx5_ib_qp, db.dma)                                                   \
+	X(MLX5_PAGE_ADDRESS, mlx5_ib_user_db_page, user_virt)                                      \
+	X(MLX5_CQ_UMEM, mlx5_ib_cq, buf.umem)                                                      \
+	X(MLX5_CQ_ENTRY_BYTES, mlx5_ib_cq, cqe_size)                                               \
+	X(MLX5_ADAPTER, mlx5_ib_dev, mdev)                                                         \
+	X(DEVX_ID, devx_obj, obj_id)                                                               \
+	X(DEVX_DESTROY, devx_obj, dinbox)                                                          \
+	X(DEVX_UMEM, devx_umem, umem)                                                              \
+	X(UMEM_ADDRESS, ib_umem, address)                                                          \
+	X(UMEM_LENGTH, ib_umem, length)                                                            \
+	X(FILE_CONTEXT, ib_uverbs_file, ucontext)                                                  \
+	X(FILE_OBJECTS, ib_uverbs_file, uobjects)                                                  \
+	X(CLASS_ID, uverbs_api_object, id)
 
 #define FIELD_ENUMERATOR(id, type, path) FIELD_##id,
 enum field {

@@ -12,7 +12,7 @@
 #define HOOKS(X) \
 	X(post_send) X(post_recv) X(post_srq_recv) X(poll_cq) X(create_kernel) X(create_user) \
 	X(modify) X(modify_user) X(query) X(destroy) X(device_event) X(alloc_mr) \
-	X(qp_event) X(pin) X(pin_peer) X(pin_dmabuf) X(pin_on_demand) X(cm_event)
+	X(qp_event) X(pin) X(pin_peer) X(pin_dmabuf) X(pin_on_demand) X(cm_event) X(command)
 // clang-format on
 
 #define HOOK_ENUMERATOR(name) HOOK_##name,

@@ -51,9 +51,17 @@ struct rdma_restrack_entry {
 	const char *kern_name;
 };
 
+struct ib_ucontext {
+	struct ib_device *device;
+	struct ib_uverbs_file *ufile;
+	struct rdma_restrack_entry res;
+};
+
 struct ib_uobject {
 	__u64 user_handle;
 	void *object;
+	struct list_head list;
+	const struct uverbs_api_object *uapi_object;
 };
 
 /* It starts with its struct ib_uobject. */
@@ -68,6 +76,7 @@ struct ib_pd {
 
 struct ib_cq {
 	struct ib_device *device;
+	int cqe;
 };
 
 union ib_gid {
@@ -83,6 +92,7 @@ struct ib_gid_attr {
 struct ib_qp {
 	struct ib_device *device;
 	struct ib_pd *pd;
+	struct ib_cq *send_cq;
 	struct ib_srq *srq;
 	struct ib_uqp_object *uobject;
 	const struct ib_gid_attr *av_sgid_attr;

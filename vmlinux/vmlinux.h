@@ -40,6 +40,18 @@ struct task_struct {
 	char comm[16];
 };
 
+struct list_head {
+	struct list_head *next;
+};
+
+struct file {
+	void *private_data;
+};
+
+struct bpf_iter__task_file {
+	struct file *file;
+};
+
 #include "ib_verbs.h"
 
 #pragma clang attribute pop

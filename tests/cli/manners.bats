@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: Apache-2.0
 # How ibtrace behaves as a process: signals, COMMAND, descriptors, and reads that never return.
+# shellcheck disable=SC2154 # run sets $stderr
 
 load helpers
 load ../support/serve
@@ -78,6 +79,7 @@ has_threads_up_to() {
 	block "$(port_dir mlx5_3)/counters/port_xmit_data"
 	wait_for_reports 10
 	wait_until has_threads_up_to 5
+	# shellcheck disable=SC2016
 	wait_until eval '[ "$(last_report "[.adapters[] | select(.ports[].stale).name]")" = "[\"mlx5_3\"]" ]'
 }
 

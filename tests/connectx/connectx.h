@@ -248,8 +248,8 @@ void *cx_host_memory(u64 address);
 void *cx_buffer_at(const struct cx_buffer *buffer, u64 offset);
 void *cx_new_with_pages(struct cx_command *command, size_t size, const void *list, u32 log_page,
                         u32 page_offset);
-void *cx_new_with_umem(struct cx_command *command, size_t size, u32 umem, u64 offset);
-__be32 *cx_doorbell(struct cx_adapter *adapter, bool in_umem, u32 umem, u64 address);
+void *cx_new_with_umem(struct cx_command *command, size_t size, u32 number, u64 offset);
+__be32 *cx_doorbell(struct cx_adapter *adapter, bool in_umem, u32 number, u64 address);
 cx_handler cx_create_umem, cx_create_mkey, cx_query_mkey;
 void *cx_translate(struct cx_adapter *adapter, u32 key, u64 address, enum cx_access access,
                    u32 *length);

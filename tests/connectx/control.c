@@ -83,7 +83,7 @@ void cx_control_add(void)
 	root = debugfs_create_dir("connectx", NULL);
 	for (int i = 0; i < cx_adapter_count; i++) {
 		struct cx_adapter *adapter = cx_adapters[i];
-		char name[] = { '0' + i, 0 };
+		char name[] = { (char)('0' + i), 0 };
 		struct dentry *folder = debugfs_create_dir(name, root);
 
 		debugfs_create_file("totals", 0444, folder, adapter, &totals_fops);

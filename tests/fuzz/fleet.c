@@ -2,6 +2,7 @@
 /* The input is a file for `ibtrace fleet`. */
 
 #include "fleet/input/input.h"
+#include "fleet/judge.h"
 #include "support/input.h"
 #include "view/fleet_view.h"
 

@@ -69,12 +69,16 @@ static void fold_ports(struct accounting *accounting, struct observation *observ
 		if (account)
 			port_account_fold_traced(account, traced, fold);
 	}
-	vec_each(reading, &observation->ports) {
-		struct port_account *account = account_for(accounting, reading->serial);
+	vec_each(reading, &observation->ports)
+		port_account_fold_samples(account_for(accounting, reading->serial), reading, fold);
+	vec_each(owned, &observation->owned) {
+		struct port_account *account = account_of(accounting, &owned->key);
 
-		port_account_fold_samples(account, reading, fold);
-		attribute_port(account, fold);
+		if (account)
+			port_account_fold_owned(account, owned, fold);
 	}
+	vec_each(reading, &observation->ports)
+		attribute_port(account_for(accounting, reading->serial), fold);
 }
 
 static void publish_ports(struct accounting *accounting, struct snapshot *snapshot)

@@ -59,7 +59,8 @@ static bool rail_is_worth_a_row(const struct rail *rail)
 	uint64_t activity = rail->qp_count + rail->loopback_packets;
 
 	for (size_t way = 0; way < DIRECTION_COUNT; way++)
-		activity += rail->flow[way].packets + rail->flow[way].bytes;
+		activity += rail->flow[way].packets + rail->flow[way].bytes +
+		            rail->flow[way].unsized_bytes_at_most + rail->flow[way].job_samples;
 	for (size_t op = 0; op < OP_COUNT; op++)
 		activity += rail->ops[op].count + rail->ops[op].latency_ns.count;
 	return activity > 0;
@@ -88,13 +89,10 @@ static void narrow_rails(struct consumer *consumer, const struct report *report)
 static bool group_identity(const struct identity *member, enum grouping grouping,
                            struct identity *group)
 {
+	if (grouping == GROUP_BY_JOB)
+		return job_identity(member, group);
 	*group = (struct identity){ .kind = CONSUMER_GROUP };
-	if (grouping == GROUP_BY_JOB && (member->job[0] || member->pod[0])) {
-		TEXT_COPY(group->name, member->job[0] ? member->job : member->pod);
-		TEXT_COPY(group->job, member->job);
-		TEXT_COPY(group->pod, member->job[0] ? "" : member->pod);
-		TEXT_FORMAT(group->id, "%s:%s", member->job[0] ? "job" : "pod", group->name);
-	} else if (grouping == GROUP_BY_CGROUP && member->cgroup[0]) {
+	if (grouping == GROUP_BY_CGROUP && member->cgroup[0]) {
 		const size_t skipped = excess_u64(strlen(member->cgroup), sizeof(group->name) - 1);
 
 		TEXT_COPY(group->cgroup, member->cgroup);
@@ -142,8 +140,13 @@ static void add_consumer(struct report *report, const struct consumer *totals,
 	} else if (group_identity(&change.identity, options->grouping, &identity)) {
 		struct consumer *group = group_for(report, &identity);
 
+		/* What its ranks lack, a job has been given. */
+		vec_each(rail, &change.rails) {
+			if (options->grouping == GROUP_BY_JOB)
+				rail->flow[TX].job_samples = rail->flow[RX].job_samples = 0;
+		}
 		consumer_add(group, &change);
-		group->member_count++;
+		group->member_count += change.identity.kind != CONSUMER_GROUP;
 		consumer_free(&change);
 	} else {
 		*vec_push(&report->consumers) = change;

@@ -26,6 +26,14 @@ uint32_t packet_header_bytes(enum framing framing)
 	return bytes[framing];
 }
 
+uint32_t least_header_bytes(enum framing framing, enum counter_source source)
+{
+	if (source == SOURCE_NETDEV)
+		return ETHERNET + IPV4 + UDP;
+	return framing == FRAMING_INFINIBAND ? packet_header_bytes(framing)
+	                                     : TRANSPORT_AND_CHECKSUM;
+}
+
 static uint64_t extension_bytes(enum operation operation, enum qp_type type, uint64_t messages,
                                 uint64_t packets)
 {
@@ -60,7 +68,7 @@ void exact_work_add(struct exact_work *work, enum operation operation, const str
 		work->requests[back] += messages;
 		work->header_bytes[back] +=
 			messages * (header + (operation == OP_READ ? RDMA_HEADER : ATOMIC_HEADER));
-	} else if (type == QP_RC || type == QP_XRC_INI || type == QP_XRC_TGT) {
+	} else if (type == QP_RC || type == QP_XRC_INI || type == QP_XRC_TGT || type == QP_DRIVER) {
 		work->acks[back] += messages;
 		work->ack_bytes[back] += messages * (header + ACK_HEADER);
 		work->acks_at_most[back] += posted->packets;

@@ -15,6 +15,9 @@ enum {
 /* What every packet carries, as port counters see it; 0 for unknown framing. */
 uint32_t packet_header_bytes(enum framing framing);
 
+/* The least that such counters can see of a packet's headers. */
+uint32_t least_header_bytes(enum framing framing, enum counter_source source);
+
 /* Work whose size is exact, as it crosses the port. */
 struct exact_work {
 	uint64_t bytes[DIRECTION_COUNT];
@@ -24,12 +27,6 @@ struct exact_work {
 	uint64_t acks[DIRECTION_COUNT];         /* one per message */
 	uint64_t ack_bytes[DIRECTION_COUNT];
 	uint64_t acks_at_most[DIRECTION_COUNT]; /* one per packet */
-};
-
-struct posted {
-	uint64_t count;
-	uint64_t bytes;
-	uint64_t packets;
 };
 
 void exact_work_add(struct exact_work *work, enum operation operation, const struct posted *posted,

@@ -4,6 +4,7 @@
 #include "account/sampled_events.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "model/drivers.h"
 
 enum {
 	MISSED_READS = 2
@@ -40,6 +41,9 @@ static void fold_traffic(struct port_account *account, const struct port_reading
 		fold_counter(&account->ipoib[way].bytes, &reading->ipoib[way].bytes, sequence);
 	change->ipoib_packets[way] =
 		fold_counter(&account->ipoib[way].packets, &reading->ipoib[way].packets, sequence);
+	if (reading->packets_after[way].status == COUNTER_OK && reading->packets_after[way].taken)
+		change->slack[way] = excess_u64(reading->packets_after[way].value,
+		                                reading->traffic[way].packets.value);
 	account->packet_count +=
 		change->packets[way].known ? change->packets[way].value : PSN_RANGE / 4;
 }
@@ -58,9 +62,15 @@ void port_account_fold_counters(struct port_account *account, const struct port_
 	account->change = (struct port_change){
 		.span_ns = port->sampled_ns ? excess_u64(reading->time_ns, port->sampled_ns) : 0,
 		.earlier_retries = account->change.retries,
+		.earlier_slack = { account->change.slack[TX], account->change.slack[RX] },
+		.owners_known = account->owners_known && reading->owners_known,
+		.hides_qps = driver_of(&reading->adapter).has_devx && !reading->owners_known,
 		.reads_served = fold_counter(&account->reads_served, &reading->reads_served,
 		                             fold->sequence),
 	};
+	account->owners_known = reading->owners_known;
+	if (account->change.reads_served.value)
+		account->served_read_in = fold->sequence;
 	fold_traffic(account, reading, TX, fold->sequence);
 	fold_traffic(account, reading, RX, fold->sequence);
 	for (enum health_id id = 0; id < HEALTH_COUNT; id++) {
@@ -100,7 +110,6 @@ static struct qp_account *open_qp(struct port_account *account, uint32_t qpn)
 
 	qp->qp = (struct qp){ .qpn = qpn, .state = QP_STATE_UNKNOWN };
 	qp->port_packets = account->earlier_packet_count;
-	qp->port_unclaimed = account->unclaimed;
 	qp->older = port_account_qp(account, qpn);
 	if (qp->older) {
 		qp->older->ended = true;
@@ -216,8 +225,56 @@ void port_account_fold_samples(struct port_account *account, const struct port_r
 		if (qp->sampled_ns > qp->span_began_ns)
 			qp->port_packets = account->earlier_packet_count;
 		/* A read of the maps can miss one, and a new account would count its past again. */
-		qp->ended |= qp->serial && qp->traced_in + MISSED_READS < fold->sequence;
+		qp->ended |= qp->serial && qp->traced_in + MISSED_READS < fold->sequence &&
+		             (!qp->is_devx || account->owners_known || qp->owner->exited_in);
 	}
+}
+
+static struct qp_account *qp_for_owned(struct port_account *account, const struct owned_qp *owned)
+{
+	struct qp_account *newest = port_account_qp(account, owned->key.qpn);
+
+	for (struct qp_account *qp = newest; qp; qp = qp->older) {
+		if (qp->object == owned->serial)
+			return qp;
+	}
+	if (newest && !owned->is_devx && !newest->is_devx)
+		return newest;
+	return open_qp(account, owned->key.qpn);
+}
+
+void port_account_fold_owned(struct port_account *account, const struct owned_qp *owned,
+                             const struct fold *fold)
+{
+	struct qp_account *qp = qp_for_owned(account, owned);
+	const bool is_new = !qp->owner;
+	/* Netlink and the probes tell of the others. */
+	const bool is_only_source = owned->is_devx || (!qp->sampled_ns && !qp->serial);
+
+	qp->object = owned->serial;
+	qp->is_devx = owned->is_devx;
+	qp->is_mute = owned->is_devx && !owned->sends;
+	qp->is_deaf = owned->is_devx && !owned->answers;
+	qp->ring = &owned->ring;
+	qp_account_learn(qp,
+	                 &(struct qp_facts){ EVIDENCE_OBJECTS, owned->type, owned->tgid,
+	                                     owned->process_name, "", owned->peer_qpn,
+	                                     owned->path },
+	                 fold);
+	if (is_only_source) {
+		qp->qp.state = owned->state;
+		qp->ended |= owned->destroyed;
+	}
+	if (!owned->is_devx)
+		return;
+	qp->serial = owned->serial;
+	qp->traced_in = fold->sequence;
+	if (is_new && owned->is_new)
+		event_about_qp(fold, EVENT_QP_CREATED, &account->port, qp);
+	if (owned->state == QP_ERR && !qp->error_reported)
+		event_about_qp(fold, EVENT_QP_STATE, &account->port, qp);
+	if (owned->destroyed)
+		event_about_qp(fold, EVENT_QP_DESTROYED, &account->port, qp);
 }
 
 void port_account_sweep(struct port_account *account)

@@ -3,8 +3,7 @@
 
 /* One port's counters and the accounts of its QPs. */
 
-#include "account/catch_up.h"
-#include "account/qp_account.h"
+#include "account/qp_measure.h"
 
 /* The change of the port's counters in this sample. */
 struct port_change {
@@ -14,7 +13,10 @@ struct port_change {
 	struct figure ipoib_bytes[DIRECTION_COUNT];
 	struct figure ipoib_packets[DIRECTION_COUNT];
 	struct figure reads_served;
-	bool leaves_packets[DIRECTION_COUNT]; /* that the books do not explain, or may */
+	uint64_t slack[DIRECTION_COUNT]; /* packets while its QPs were being read */
+	uint64_t earlier_slack[DIRECTION_COUNT];
+	bool owners_known; /* of every QP that can use it, all through the sample */
+	bool hides_qps;    /* processes can have QPs on it that nothing has listed */
 	uint64_t retries;
 	uint64_t
 		earlier_retries; /* of the sample before: their packets may be resent in this one */
@@ -27,10 +29,9 @@ struct port_account {
 	struct counter reads_served;
 	uint64_t packet_count; /* packets both ways; half a PSN lap for a sample without a count */
 	uint64_t earlier_packet_count;
-	int64_t unclaimed; /* packets that no PSN has explained */
-	struct catch_up catch_up;
-	struct backlog backlog[DIRECTION_COUNT];
-	uint64_t unsent_bytes[DIRECTION_COUNT]; /* exact ones that the counters may still lack */
+	struct estimator estimator;
+	uint64_t served_read_in; /* the last sample in which a peer read from it */
+	bool owners_known;       /* at the last sample */
 	uint64_t seen_in;
 	bool was_listed; /* its QPs, before this sample */
 	uint64_t state_reported_ns;
@@ -50,6 +51,9 @@ void port_account_fold_counters(struct port_account *account, const struct port_
 /* Traced QPs are folded in first, by rising serial, so that samples find the right one. */
 void port_account_fold_traced(struct port_account *account, const struct traced_qp *traced,
                               const struct fold *fold);
+/* After the samples, which have opened the accounts of verbs QPs. */
+void port_account_fold_owned(struct port_account *account, const struct owned_qp *owned,
+                             const struct fold *fold);
 void port_account_fold_samples(struct port_account *account, const struct port_reading *reading,
                                const struct fold *fold);
 struct qp_account *port_account_qp(const struct port_account *account, uint32_t qpn);

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "account/qp_account.h"
 
-#include <math.h>
-
 #include "base/numbers.h"
 #include "base/text.h"
 
-/* About how long a new QP can run before a revisit finds it. */
-#define UNSEEN_START_SECONDS   0.15
-#define SHORTEST_BURST_NS      (20 * NS_PER_MS)
-#define MOST_PACKETS_IN_FLIGHT 65536
+bool qp_account_can_read(const struct qp_account *account)
+{
+	const enum qp_type type = account->qp.type;
+
+	return type == QP_RC || type == QP_XRC_INI || type == QP_XRC_TGT || type == QP_DRIVER;
+}
 
 uint32_t qp_account_mtu(const struct qp_account *account, const struct port *port)
 {
@@ -32,12 +32,14 @@ static struct member *owner_named(const struct qp_facts *facts, const struct fol
 
 /*
  * Which source wins. Netlink asks the driver, so it has the type and the present peer. The probes
- * saw the QP made and connected, so they have its owner and its path.
+ * saw the QP made and connected, so they have its owner and its path. The walk of objects fills in
+ * what those two leave out.
  */
 void qp_account_learn(struct qp_account *account, const struct qp_facts *facts,
                       const struct fold *fold)
 {
 	const bool from_probes = facts->source == EVIDENCE_KERNEL;
+	const bool from_netlink = facts->source == EVIDENCE_PSN;
 	const struct qp_path before = account->qp.path;
 	struct qp *qp = &account->qp;
 	enum owner_claim claim = from_probes ? CLAIM_TRACED : CLAIM_LISTED;
@@ -54,11 +56,11 @@ void qp_account_learn(struct qp_account *account, const struct qp_facts *facts,
 		account->owner->qp_accounts++;
 		account->claim = claim;
 	}
-	if (!from_probes || !account->sampled_ns)
+	if (from_netlink || !account->sampled_ns)
 		qp->type = facts->type;
-	if (facts->peer_qpn.known && (!from_probes || !qp->peer_qpn.known))
+	if (facts->peer_qpn.known && (from_netlink || account->is_devx || !qp->peer_qpn.known))
 		qp->peer_qpn = facts->peer_qpn;
-	if (from_probes)
+	if (from_probes || (facts->path.mtu.known && !qp->path.mtu.known))
 		qp->path = facts->path;
 	else if (facts->path.peer[0])
 		TEXT_COPY(qp->path.peer, facts->path.peer);
@@ -86,18 +88,19 @@ static bool psn_is_set(const struct qp_sample *sample, enum direction queue)
 	       (queue == RX || sample->state != QP_RTR);
 }
 
-static bool advance(struct queue_account *queue, uint32_t psn, uint64_t at_most, uint64_t gap_ns)
+/* Counts of messages are believed only from one sample to the next, and only beside their PSN. */
+static void fold_messages(struct queue_account *queue, const struct qp_sample *sample,
+                          enum direction index)
 {
-	const uint64_t before = queue->psn.packets;
-	const bool plausible = psn_advance(&queue->psn, psn, at_most);
+	const uint32_t count = (uint32_t)sample->messages[index].value;
 
-	if (gap_ns)
-		queue->peak_rate =
-			fmax(queue->peak_rate,
-		             (double)(queue->psn.packets - before) /
-		                     seconds_from_ns(max_u64(gap_ns, SHORTEST_BURST_NS)));
-	queue->restarted |= !plausible;
-	return plausible;
+	if (queue->messages.started)
+		psn_advance(&queue->messages, count, PSN_RANGE);
+	else
+		psn_start(&queue->messages, count);
+	queue->unacked =
+		index == TX ? psn_distance((uint32_t)sample->psn[TX].value, sample->acked_psn) : 0;
+	queue->messages_read_at = queue->psn.packets + 1;
 }
 
 unsigned int qp_account_fold_sample(struct qp_account *account, const struct qp_sample *sample,
@@ -117,14 +120,14 @@ unsigned int qp_account_fold_sample(struct qp_account *account, const struct qp_
 		psn->started &= !reconnected;
 		if (!psn_is_set(sample, queue))
 			continue;
-		if (psn->started) {
-			jumps += !advance(&account->queue[queue], value, at_most, gap_ns);
-		} else {
-			psn_start(psn, value);
-			account->queue[queue].restarted = true;
-			account->unseen_start_seconds =
-				gap_ns ? seconds_from_ns(gap_ns) : UNSEEN_START_SECONDS;
-		}
+
+		const bool followed = psn->started && psn_advance(psn, value, at_most);
+
+		jumps += psn->started && !followed;
+		psn_start(psn, followed ? psn->high_water : value);
+		account->queue[queue].restarted |= !followed;
+		if (sample->messages[queue].known)
+			fold_messages(&account->queue[queue], sample, queue);
 	}
 	if (!account->span_began_ns || !qp_is_connected(sample->state))
 		account->span_began_ns = sample->time_ns;
@@ -194,16 +197,13 @@ static void fold_operation(struct qp_account *account, enum operation operation,
 		                 take_rise(&seen->bytes, now->bytes),
 		                 take_rise(&seen->packets, now->packets) };
 	const uint32_t mtu = qp_account_mtu(account, port);
-	const enum framing framing = account->qp.path.framing;
 
 	rail->ops[operation].count += posted.count;
 	rail->ops[operation].bytes += posted.bytes;
 	fold_histograms(account, operation, now, rail);
 	if (!now->packets && (operation != OP_RECV || posted.bytes))
 		posted.packets = max_u64(posted.count, (posted.bytes + mtu - 1) / mtu);
-	account->queue[operation == OP_RECV ? RX : TX].exact_packets += posted.packets;
-	exact_work_add(&account->exact, operation, &posted, account->qp.type,
-	               framing ? framing : port->link.framing);
+	posted_add(&account->traced[operation], &posted);
 }
 
 static bool has_work(const struct traced_qp *traced)
@@ -237,54 +237,6 @@ void qp_account_fold_traced(struct qp_account *account, const struct traced_qp *
 	if (traced->oldest_outstanding_ns.known && !traced->destroyed)
 		rail->oldest_outstanding_ns = figure_of(max_u64(
 			rail->oldest_outstanding_ns.value, traced->oldest_outstanding_ns.value));
-}
-
-/* Gives the highest rate at which its unprobed packets may have been flowing. */
-static double measure_queue(struct queue_account *queue, bool all_seen, uint64_t own_span_ns)
-{
-	const double earlier_rate = queue->rate;
-	const double peak_rate = queue->peak_rate;
-
-	/* Else later packets would be taken for the exact ones that the PSN never showed. */
-	if (queue->restarted)
-		queue->exact_packets =
-			min_u64(queue->exact_packets,
-		                excess_u64(queue->psn.packets, queue->credited_packets) +
-		                        MOST_PACKETS_IN_FLIGHT);
-	queue->measured = all_seen
-	                          ? 0
-	                          : take_rise(&queue->credited_packets,
-	                                      excess_u64(queue->psn.packets, queue->exact_packets));
-	queue->presumed = (double)queue->measured + queue->deferred;
-	if (own_span_ns)
-		queue->rate = (double)queue->measured / seconds_from_ns(own_span_ns);
-	queue->restarted = false;
-	queue->deferred = queue->peak_rate = 0;
-	return fmax(earlier_rate, queue->measured ? fmax(queue->rate, peak_rate) : 0);
-}
-
-void qp_account_measure(struct qp_account *account, uint64_t port_ns, uint64_t span_ns)
-{
-	const uint64_t own_span_ns = excess_u64(account->sampled_ns, account->span_began_ns);
-	const uint64_t lag_ns =
-		max_u64(port_ns, account->sampled_ns) - min_u64(port_ns, account->sampled_ns);
-	/* A kernel consumer cannot post past the probes, whatever its PSN seems to say. */
-	const bool sends_are_seen =
-		account->probed && account->owner->consumer.identity.kind == CONSUMER_KERNEL;
-	const double rate = measure_queue(&account->queue[TX], sends_are_seen, own_span_ns) +
-	                    measure_queue(&account->queue[RX], false, own_span_ns);
-	const bool in_step =
-		own_span_ns ? own_span_ns < span_ns + span_ns / 2 + lag_ns : account->ended;
-	const bool moved = account->queue[TX].measured || account->queue[RX].measured;
-
-	account->doubt =
-		in_step ? rate * (seconds_from_ns(min_u64(lag_ns + account->lag_ns, span_ns)) +
-	                          account->unseen_start_seconds)
-			: 0;
-	account->late_span_ns = moved && !in_step ? own_span_ns : 0;
-	account->lag_ns = own_span_ns ? lag_ns : 0;
-	account->unseen_start_seconds = 0;
-	account->span_began_ns += own_span_ns;
 }
 
 void qp_account_free(struct qp_account *account)

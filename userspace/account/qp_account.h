@@ -3,9 +3,9 @@
 
 /* One QP from its first sighting to its end: what netlink and the probes say of it, joined. */
 
+#include "account/claim.h"
 #include "account/headers.h"
 #include "account/psn.h"
-#include "account/roster.h"
 
 /* What folding one observation needs throughout. */
 struct fold {
@@ -18,24 +18,41 @@ struct fold {
 	uint64_t *lost; /* LOSS_COUNT totals */
 };
 
+/* How well a queue's PSN covers a sample. */
+enum cover {
+	COVER_UNUSED, /* the queue can carry nothing */
+	COVER_WHOLE,
+	COVER_PART, /* the QP began or ended unseen */
+	COVER_LATE, /* --qp-rate has not reached it in this sample, or in the one before */
+	COVER_NONE,
+};
+
 /* The send queue (TX) or the receive queue (RX). */
 struct queue_account {
 	struct psn_track psn;
+	struct psn_track messages;
+	uint64_t settled_packets; /* of those two, as of the last sample */
+	uint64_t settled_messages;
+	uint64_t messages_read_at; /* one more than the PSN's packets at that time */
 	uint64_t exact_packets;    /* which the PSN counts too */
 	uint64_t credited_packets; /* the PSN's surplus over them, as far as it was handed out */
-	bool restarted;            /* the PSN has missed some of the exact packets */
-	double deferred;           /* packets that wait for bytes of the port to be sized by */
 	double rate;               /* of that surplus, per second, between its last samples */
+	bool restarted;            /* the PSN has missed some packets */
 
 	/* In this sample. */
-	double peak_rate; /* of the PSN between two samples: traffic comes in bursts */
-	uint64_t measured;
-	double presumed; /* those and the deferred ones */
+	enum cover cover, earlier_cover;
+	bool may_have_lapped;
+	bool all_sized;                      /* every request of it was */
+	uint32_t unacked;                    /* packets whose messages are not counted yet */
+	struct tally tally;                  /* all that its PSN counted */
+	uint64_t measured, earlier_measured; /* the surplus */
+	double backlog, earlier_backlog;     /* sized packets that its PSN has yet to count */
+	double unseen; /* packets that the port's bytes may yet be found for */
 };
 
 struct qp_account {
 	struct qp qp;
-	uint64_t serial;     /* the probes'; 0 until they name it */
+	uint64_t serial;     /* by which events name it; 0 until the probes do */
 	uint64_t created_ns; /* 0: unknown */
 	struct member *owner;
 	enum owner_claim {
@@ -52,13 +69,9 @@ struct qp_account {
 	/* From netlink. */
 	uint64_t sampled_ns;    /* 0: never */
 	uint64_t span_began_ns; /* the sample that `measured` counts from */
-
-	uint64_t lag_ns;        /* between the port's counters and the last sample settled */
-	int64_t port_unclaimed; /* the port's unclaimed packets when it was last settled */
 	uint64_t port_packets;  /* the port's packet_count before its last sample */
 	struct figure pd;
 	uint32_t thread;
-	double unseen_start_seconds; /* how long it may have run before its PSNs were first read */
 	struct queue_account queue[DIRECTION_COUNT];
 
 	/* From the probes. */
@@ -69,16 +82,31 @@ struct qp_account {
 	uint64_t unpolled_ns;
 	struct traced_op *ops; /* OP_COUNT, as last folded in; NULL until it has posted */
 
+	/* From the walk of objects. */
+	uint64_t object;
+	bool is_devx;
+	bool is_mute, is_deaf; /* it cannot send; no peer can reach it */
+
+	/* Of its sized work, by way. */
+	double waiting[DIRECTION_COUNT];       /* bytes that were posted and not sent */
+	double earlier_bytes[DIRECTION_COUNT]; /* of the sample before */
+	double packet_bytes[DIRECTION_COUNT];  /* the mean, when it last had any */
+
 	/* In this sample. */
-	struct exact_work exact;
+	const struct ring_progress *ring; /* in the observation; NULL if that has none */
+	struct posted traced[OP_COUNT];
+	struct exact_work exact; /* from the one or the other */
+	bool by_ring;
+	double shift[DIRECTION_COUNT]; /* the change of `waiting` */
+	double lag_share;              /* of the sample, between reading the port and that work */
 	uint64_t newly_unprobed_ns;
 	uint64_t newly_unpolled_ns;
 	uint64_t longest_gap_ns; /* between two samples of it */
-	uint64_t late_span_ns;   /* what its packets span, when that is well over one sample */
-	double doubt;
 	bool loops_back;
 };
 
+/* Whether it is reliable, and so may carry READs. */
+bool qp_account_can_read(const struct qp_account *account);
 uint32_t qp_account_mtu(const struct qp_account *account, const struct port *port);
 /* Takes in who, what and where to, from any source. Progress is folded in apart, below. */
 void qp_account_learn(struct qp_account *account, const struct qp_facts *facts,
@@ -91,9 +119,7 @@ unsigned int qp_account_fold_sample(struct qp_account *account, const struct qp_
 /* Starts its PSNs where the probes saw them set, so that its first packets count too. */
 void qp_account_fold_start(struct qp_account *account, const struct traced_qp *traced,
                            uint64_t since_ns);
-/* Adds what is new in `traced` to the rail's operations and to `exact`. */
+/* Adds what is new in `traced` to the rail's operations, and keeps it for this sample. */
 void qp_account_fold_traced(struct qp_account *account, const struct traced_qp *traced,
                             const struct port *port, struct rail *rail);
-/* Sets each queue's packets, and the doubt, for the span that ended at `port_ns`. */
-void qp_account_measure(struct qp_account *account, uint64_t port_ns, uint64_t span_ns);
 void qp_account_free(struct qp_account *account);

@@ -104,6 +104,21 @@ struct member *roster_unknown(struct roster *roster)
 	return find_or_add(roster, &(struct identity){ .id = "unknown", .name = "unknown" });
 }
 
+struct member *roster_job(struct roster *roster, const struct identity *process, uint64_t sequence)
+{
+	struct identity identity;
+
+	if (!job_identity(process, &identity)) {
+		TEXT_FORMAT(identity.id, "children:%u", process->ancestors[0].pid);
+		TEXT_COPY(identity.name, process->name);
+	}
+
+	struct member *member = find_or_add(roster, &identity);
+
+	member->exited_in = sequence;
+	return member;
+}
+
 struct rail *member_rail(struct member *member, const struct port *port)
 {
 	struct rail *rail = consumer_rail(&member->consumer, port->serial);
@@ -112,7 +127,7 @@ struct rail *member_rail(struct member *member, const struct port *port)
 		rail = vec_push(&member->consumer.rails);
 		rail->port_serial = port->serial;
 		rail->port = port->number;
-		rail->unmeasured = rail->receives_unmeasured = true;
+		rail->unmeasured = rail->receives_unmeasured = rail->has_bounds = true;
 	}
 	TEXT_COPY(rail->device, port->adapter.name);
 	return rail;
@@ -124,7 +139,7 @@ void roster_begin_sample(struct roster *roster)
 		vec_each(rail, &(*member)->consumer.rails) {
 			if (rail->qp_count)
 				rail->latency_gap = LATENCY_NO_GAP;
-			rail->qp_count = rail->error_qp_count = 0;
+			rail->qp_count = rail->devx_qp_count = rail->error_qp_count = 0;
 			rail->oldest_outstanding_ns = FIGURE_UNKNOWN;
 			rail->qps.count = 0;
 		}

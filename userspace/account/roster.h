@@ -11,6 +11,7 @@ struct member {
 	struct consumer consumer;
 	size_t qp_accounts; /* that point here */
 	uint64_t exited_in; /* the sample that found it gone; 0 while it runs */
+	size_t claim;       /* its place among the claims being settled, if it has one */
 	UT_hash_handle by_pid;
 };
 
@@ -29,6 +30,8 @@ struct member *roster_process(struct roster *roster, uint32_t pid, const char *n
                               uint64_t sequence);
 struct member *roster_kernel(struct roster *roster, const char *module);
 struct member *roster_unknown(struct roster *roster);
+/* Holds what is known only to be of that process's job. It goes once it is no longer asked for. */
+struct member *roster_job(struct roster *roster, const struct identity *process, uint64_t sequence);
 
 /* Adding a rail moves the member's others. */
 struct rail *member_rail(struct member *member, const struct port *port);

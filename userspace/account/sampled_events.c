@@ -50,7 +50,7 @@ void event_about_qp(const struct fold *fold, enum event_kind kind, const struct 
 {
 	const bool probes_tell = fold->observation->evidence[EVIDENCE_KERNEL].state == EVIDENCE_ON;
 
-	if (kind != EVENT_QP_STATE && probes_tell)
+	if (kind != EVENT_QP_STATE && probes_tell && !qp->is_devx)
 		return;
 
 	struct event *event = add_event(fold, kind, &port->adapter, port->number);

@@ -19,6 +19,11 @@ uint64_t wall_clock_ns(void)
 	return read_clock(CLOCK_REALTIME);
 }
 
+uint64_t thread_cpu_ns(void)
+{
+	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 struct timespec timespec_from_ns(uint64_t ns)
 {
 	return (struct timespec){ (time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND) };

@@ -30,6 +30,8 @@ enum option_key {
 	KEY_IGNORE,
 	KEY_FAIL_ON,
 	KEY_NO_BPF,
+	KEY_RINGS,
+	KEY_NO_RINGS,
 	KEY_ATTACH,
 	KEY_SYSFS,
 	KEY_BITS,
@@ -61,6 +63,9 @@ static const struct argp_option table[] = {
 	{ "budget", KEY_BUDGET, "PERCENT", 0,
 	  "Share of a CPU that probes may cost each process (default 5; 100 never sheds)", 0 },
 	{ "qp-rate", KEY_QP_RATE, "N", 0, "QP queries per device and second (default 200)", 0 },
+	{ "rings", KEY_RINGS, NULL, 0,
+	  "Read mlx5 applications' queues (default, but not in serve and record)", 0 },
+	{ "no-rings", KEY_NO_RINGS, NULL, 0, "Read no application's memory", 0 },
 	{ "no-bpf", KEY_NO_BPF, NULL, 0, "Counters and PSNs only", 0 },
 	{ "attach", KEY_ATTACH, "METHOD", 0, "Force fentry or kprobe", 0 },
 	{ "sysfs", KEY_SYSFS, "DIR", 0, "Another sysfs root, mounted or copied", 0 },
@@ -106,6 +111,8 @@ static const struct {
 	{ KEY_BUDGET, TAKES_NODE },
 	{ KEY_QP_RATE, TAKES_NODE },
 	{ KEY_NO_BPF, TAKES_NODE },
+	{ KEY_RINGS, TAKES_NODE },
+	{ KEY_NO_RINGS, TAKES_NODE },
 	{ KEY_ATTACH, TAKES_NODE },
 	{ KEY_SYSFS, TAKES_NODE },
 };
@@ -273,6 +280,10 @@ static bool parse_probe_option(int key, const char *text, struct probe_options *
 	case KEY_NO_BPF:
 		probes->no_bpf = true;
 		return true;
+	case KEY_RINGS:
+	case KEY_NO_RINGS:
+		probes->rings = key == KEY_RINGS ? RINGS_ON : RINGS_OFF;
+		return true;
 	case KEY_ATTACH:
 		probes->attach = (enum attach_method)choice("--attach", text, methods);
 		return true;
@@ -367,6 +378,8 @@ static void check_combinations(const struct options *options, const struct comma
 		refuse("--speed belongs to replay");
 	if (options->probes.user_posts && options->probes.no_bpf)
 		refuse("--exact needs BPF, which --no-bpf leaves out");
+	if (options->probes.rings == RINGS_ON && options->probes.no_bpf)
+		refuse("--rings needs BPF, which --no-bpf leaves out");
 	if (options->probes.user_posts && options->recording.from)
 		refuse("--exact cannot apply to a recording; give it to record");
 	if (options->serve.first_given && run != run_serve)

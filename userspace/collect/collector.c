@@ -11,6 +11,7 @@
 #include "collect/host/evidence.h"
 #include "collect/port/evidence.h"
 #include "collect/port/set.h"
+#include "collect/rings/evidence.h"
 
 /* A port that has not answered by then shows as stale. */
 #define PATIENCE_NS            (900 * NS_PER_MS)
@@ -27,6 +28,7 @@ struct collector {
 
 	struct kernel_evidence *kernel; /* these two are NULL for a copied tree */
 	struct user_evidence *user;
+	struct ring_evidence rings;
 	struct host_evidence *host;
 	uint64_t lost[LOSS_COUNT];
 };
@@ -97,6 +99,7 @@ void collector_close(struct collector *collector)
 		return;
 	if (collector->user)
 		user_evidence_close(collector->user);
+	ring_evidence_close(&collector->rings);
 	kernel_evidence_close(collector->kernel);
 	host_evidence_close(collector->host);
 	job_end(&collector->set->scan);
@@ -215,7 +218,10 @@ void collector_observe(struct collector *collector, bool everything, uint64_t ne
 		const struct qp_query query = { ask_about_qp, collector };
 
 		judge_psn_evidence(observation, collector->netlink_error);
+		ring_evidence_collect(&collector->rings, collector->kernel,
+		                      collector->options.probes, observation);
 		kernel_evidence_collect(collector->kernel, observation, &query);
+		ring_evidence_explain(collector->kernel, collector->options.probes, observation);
 		user_evidence_collect(collector->user, observation);
 		owners_collect(observation, monotonic_ns() + PATIENCE_NS);
 	} else {

@@ -28,17 +28,6 @@ static const struct process_record *record_of(const struct watch *watch,
 	return vec_search(&watch->processes, &consumer->serial, compare_serial);
 }
 
-/* Without a scheduler, the ranks of a job are the like-named children of its launcher. */
-static bool same_job(const struct identity *a, const struct identity *b)
-{
-	if (a->job[0] || b->job[0])
-		return text_equal(a->job, b->job);
-	if (a->pod[0] || b->pod[0])
-		return text_equal(a->pod, b->pod);
-	return a == b || (a->ancestors[0].pid > 1 && a->ancestors[0].pid == b->ancestors[0].pid &&
-	                  text_equal(a->name, b->name));
-}
-
 static struct process_record totals_of(const struct consumer *process, uint64_t now)
 {
 	struct process_record totals = { .serial = process->serial, .moved_ns = now };
@@ -203,7 +192,8 @@ static struct holdings holdings_of(const struct report *report, const struct con
 		if (rail->error_qp_count && !held.error_port)
 			held.error_port = row->port;
 		held.out_of_sight |= (rail->unmeasured || rail->flow[TX].blind_samples ||
-		                      rail->flow[RX].blind_samples || row->port->stale) &&
+		                      rail->flow[RX].blind_samples || rail->flow[TX].job_samples ||
+		                      rail->flow[RX].job_samples || row->port->stale) &&
 		                     rail->last_progress_ns;
 		held.outstanding_ns =
 			max_u64(held.outstanding_ns, rail->oldest_outstanding_ns.value);

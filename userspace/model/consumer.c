@@ -34,8 +34,45 @@ void flow_add(struct flow *sum, const struct flow *more)
 
 bool rail_flow_is_known(const struct rail *rail, enum direction way)
 {
-	return !rail->unmeasured && !rail->flow[way].blind_samples &&
-	       (way == TX || !rail->receives_unmeasured);
+	const struct flow *flow = &rail->flow[way];
+
+	return !rail->unmeasured && (way == TX || !rail->receives_unmeasured) &&
+	       !flow->blind_samples && !flow->job_samples && (flow->bytes || !flow->hidden_samples);
+}
+
+bool rail_bounds_are_known(const struct rail *rail, enum direction way)
+{
+	return rail->has_bounds && !rail->flow[way].unbounded_samples;
+}
+
+const char *rail_basis(const struct rail *rail)
+{
+	static const char *const names[] = { "elimination", "psn", "rings", "probes" };
+	const uint64_t bytes[] = { rail->by_elimination, rail->by_psn, rail->by_rings,
+		                   rail->by_probes };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (bytes[i] > (bytes[0] + bytes[1] + bytes[2] + bytes[3]) / 100)
+			return names[i];
+	}
+	return NULL;
+}
+
+void posted_add(struct posted *sum, const struct posted *more)
+{
+	sum->count += more->count;
+	sum->bytes += more->bytes;
+	sum->packets += more->packets;
+}
+
+void queue_times_merge(struct queue_times *all, const struct queue_times *one)
+{
+	all->watched_ns = max_u64(all->watched_ns, one->watched_ns);
+	all->busy_ns = max_u64(all->busy_ns, one->busy_ns);
+	all->depth_ns += one->depth_ns;
+	all->waited_ns += one->waited_ns;
+	all->completions += one->completions;
+	all->looks += one->looks;
 }
 
 static double share(uint64_t covered, uint64_t uncovered)
@@ -92,10 +129,17 @@ static uint64_t sum_u64(uint64_t a, uint64_t b)
 
 static void combine_totals(struct rail *a, const struct rail *b, const struct arithmetic *with)
 {
-#define COMBINE(field, ...)      a->field = with->numbers(a->field, b->field);
-#define COMBINE_FLOW(field, ...) COMBINE(flow[TX].field) COMBINE(flow[RX].field)
+#define COMBINE(field, ...)        a->field = with->numbers(a->field, b->field);
+#define COMBINE_FLOW(field, ...)   COMBINE(flow[TX].field) COMBINE(flow[RX].field)
+#define COMBINE_QUEUES(field, ...) COMBINE(queues.field)
 	FLOW_TOTALS(COMBINE_FLOW)
 	RAIL_TOTALS(COMBINE)
+	QUEUE_TOTALS(COMBINE_QUEUES)
+	for (size_t op = 0; op < OP_RECV; op++) {
+		COMBINE(ring_ops[op].count)
+		COMBINE(ring_ops[op].bytes)
+		COMBINE(ring_ops[op].packets)
+	}
 	for (size_t op = 0; op < OP_COUNT; op++) {
 		COMBINE(ops[op].count)
 		COMBINE(ops[op].bytes)
@@ -112,6 +156,7 @@ static void rail_add(struct rail *to, const struct rail *from)
 	combine_totals(to, from, &(struct arithmetic){ sum_u64, histogram_add });
 	to->unmeasured &= from->unmeasured;
 	to->receives_unmeasured &= from->receives_unmeasured;
+	to->has_bounds |= from->has_bounds;
 	to->timed |= from->timed;
 	if (from->latency_gap)
 		to->latency_gap = from->latency_gap;
@@ -119,6 +164,7 @@ static void rail_add(struct rail *to, const struct rail *from)
 		to->oldest_outstanding_ns = figure_of(max_u64(to->oldest_outstanding_ns.value,
 		                                              from->oldest_outstanding_ns.value));
 	to->qp_count += from->qp_count;
+	to->devx_qp_count += from->devx_qp_count;
 	to->error_qp_count += from->error_qp_count;
 	to->last_progress_ns = max_u64(to->last_progress_ns, from->last_progress_ns);
 	vec_each(qp, &from->qps)

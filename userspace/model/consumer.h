@@ -20,6 +20,16 @@ struct op_usage {
 	histogram sizes;      /* of the requests posted while timing was on */
 };
 
+struct posted {
+	uint64_t count;
+	uint64_t bytes;
+	uint64_t packets; /* the sum of max(1, ceil(length / MTU)) */
+};
+
+struct queue_times {
+	QUEUE_TOTALS(TOTAL_MEMBER)
+};
+
 struct peer_latency {
 	char peer[ADDRESS_SIZE];
 	enum operation operation;
@@ -43,15 +53,19 @@ struct rail {
 	struct flow flow[DIRECTION_COUNT];
 	RAIL_TOTALS(TOTAL_MEMBER)
 	struct op_usage ops[OP_COUNT];
+	struct posted ring_ops[OP_RECV]; /* as read from its rings */
+	struct queue_times queues;
 	VEC(struct peer_latency) peers; /* of kernel consumers */
 
 	/* The present state, also in a report. */
 	bool unmeasured;          /* no probe and no live PSN covers it, so its flows are unknown */
 	bool receives_unmeasured; /* the same of its RX flow alone: datagrams have no receive PSN */
+	bool has_bounds;          /* recordings from before there were any have none */
 	bool timed;               /* latency was asked for and its probes exist, or did */
 	enum latency_gap latency_gap;
 	struct figure oldest_outstanding_ns; /* 0: nothing is outstanding */
 	uint32_t qp_count;
+	uint32_t devx_qp_count;
 	uint32_t error_qp_count;
 	uint64_t last_progress_ns; /* monotonic; 0 when it never moved */
 	VEC(struct qp) qps;        /* empty unless asked for */
@@ -73,6 +87,11 @@ const char *latency_gap_reason(enum latency_gap gap);
 
 void flow_add(struct flow *sum, const struct flow *more);
 bool rail_flow_is_known(const struct rail *rail, enum direction way);
+bool rail_bounds_are_known(const struct rail *rail, enum direction way);
+/* The weakest evidence under a hundredth or more of its payload; NULL when it has none. */
+const char *rail_basis(const struct rail *rail);
+void queue_times_merge(struct queue_times *all, const struct queue_times *one);
+void posted_add(struct posted *sum, const struct posted *more);
 /* The share of the rail's time that `ops`, or latencies, cover; 0 when never probed. */
 double rail_probed_fraction(const struct rail *rail);
 double rail_polled_fraction(const struct rail *rail);

@@ -11,6 +11,7 @@ struct rdma_driver {
 	const char *provider;         /* libPROVIDER-rdmavNN.so */
 	const char *node_description; /* by which a software device is known */
 	bool dead_psns;
+	bool has_devx;             /* applications can make QPs that the kernel does not list */
 	bool resends_without_loss; /* so duplicates prove nothing */
 	bool own_gpu_path;         /* it reaches GPU memory without peer memory or dma-buf */
 };

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <stdbool.h>
+
 #include "loss.h"
 
 /* X(id, its key in JSON and recordings, its title, what it gives) */
@@ -8,6 +10,8 @@
 	X(COUNTERS, "counters", "port counters", "bytes, packets and errors on the wire")          \
 	X(KERNEL, "kernel", "kernel probes", "exact bytes and latency of kernel consumers")        \
 	X(PSN, "psn", "QP sampling", "packets and estimated bytes of each process")                \
+	X(OBJECTS, "objects", "the walk of objects", "the owner of every mlx5 QP, DEVX ones too")  \
+	X(RINGS, "rings", "ring reading", "what mlx5 applications post, and how long it waits")    \
 	X(USER, "user", "application probes", "exact bytes and latency, on request")
 
 #define EVIDENCE_ENUMERATOR(id, ...) EVIDENCE_##id,
@@ -28,6 +32,7 @@ enum evidence_state {
 struct evidence {
 	enum evidence_state state;
 	char reason[384]; /* unless on: why, and what would bring it back, in one line */
+	bool is_moot;     /* it is off, and nobody misses it */
 	char detail[128]; /* how it works here, such as "fentry: mlx5, rxe" */
 };
 

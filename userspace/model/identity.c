@@ -39,3 +39,25 @@ bool selection_takes(const struct selection *selection, const struct identity *i
 		return true;
 	return selection_is_empty(selection);
 }
+
+bool job_identity(const struct identity *member, struct identity *group)
+{
+	*group = (struct identity){ .kind = CONSUMER_GROUP };
+	if (!member->job[0] && !member->pod[0])
+		return false;
+	TEXT_COPY(group->name, member->job[0] ? member->job : member->pod);
+	TEXT_COPY(group->job, member->job);
+	TEXT_COPY(group->pod, member->job[0] ? "" : member->pod);
+	TEXT_FORMAT(group->id, "%s:%s", member->job[0] ? "job" : "pod", group->name);
+	return true;
+}
+
+bool same_job(const struct identity *a, const struct identity *b)
+{
+	if (a->job[0] || b->job[0])
+		return text_equal(a->job, b->job);
+	if (a->pod[0] || b->pod[0])
+		return text_equal(a->pod, b->pod);
+	return a == b || (a->ancestors[0].pid > 1 && a->ancestors[0].pid == b->ancestors[0].pid &&
+	                  text_equal(a->name, b->name));
+}

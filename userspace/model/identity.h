@@ -49,5 +49,9 @@ struct selection {
 };
 
 const char *consumer_kind_name(enum consumer_kind kind);
+/* Without a scheduler, the ranks of a job are the like-named children of its launcher. */
+bool same_job(const struct identity *a, const struct identity *b);
+/* The group of its job or pod. False, with an empty group, if it has neither. */
+bool job_identity(const struct identity *member, struct identity *group);
 bool selection_is_empty(const struct selection *selection);
 bool selection_takes(const struct selection *selection, const struct identity *identity);

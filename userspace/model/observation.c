@@ -22,6 +22,7 @@ void observation_free(struct observation *observation)
 	}
 	vec_free(&observation->ports);
 	vec_free(&observation->traced);
+	vec_free(&observation->owned);
 	vec_free(&observation->processes);
 	vec_free(&observation->exited);
 	vec_free(&observation->holders);

@@ -16,7 +16,9 @@ struct qp_sample {
 	bool gone; /* it no longer exists; nothing below is set */
 	enum qp_type type;
 	enum qp_state state;
-	struct figure psn[DIRECTION_COUNT]; /* of the send queue and of the receive queue */
+	struct figure psn[DIRECTION_COUNT];      /* of the send queue and of the receive queue */
+	struct figure messages[DIRECTION_COUNT]; /* 24 bits too; whether they move is unconfirmed */
+	uint32_t acked_psn;                      /* known with those */
 	struct figure peer_qpn;
 	struct figure pd; /* another one means that the QPN was reused */
 	uint32_t thread;  /* that made it; 0 once that has exited, or from another pid namespace */
@@ -60,10 +62,14 @@ struct port_reading {
 	enum counter_source source;
 	char counter_note[160];
 	struct traffic_reading traffic[DIRECTION_COUNT];
+	/* Read again after the QPs, to bound what happened in between; not taken if nothing did. */
+	struct counter_reading packets_after[DIRECTION_COUNT];
 	struct traffic_reading ipoib[DIRECTION_COUNT];
 	struct counter_reading health[HEALTH_COUNT];
 	struct counter_reading
 		reads_served; /* READ requests from peers, where the driver counts them */
+	bool is_only_port;    /* of its device */
+	bool owners_known;    /* of every QP that can use it */
 	bool qps_listed;
 	bool qp_dump_fails;
 	bool psns_dead; /* the driver is known to report PSNs that do not move */
@@ -105,6 +111,44 @@ struct traced_qp {
 	struct figure oldest_outstanding_ns; /* an age; 0: nothing is outstanding */
 };
 
+/* A ring's recent requests, in two classes: a mean would show only a burst's last phase. */
+struct ring_sample {
+	struct posted single; /* of one packet */
+	struct posted longer;
+	uint64_t read_bytes;
+};
+
+/* What a send ring has shown since the observation before. */
+struct ring_progress {
+	bool followed; /* all through that time; if not, the rest says nothing */
+	uint64_t time_ns;
+	struct posted ops[OP_RECV];
+	uint64_t missed_requests; /* they went round unread; an estimate */
+	struct ring_sample sample;
+	struct posted outstanding[DIRECTION_COUNT]; /* now, by the way that its payload goes */
+	struct queue_times times;                   /* zero unless its completions are seen */
+	uint64_t oldest_ns;                         /* an age, at least */
+};
+
+/* An application's QP, as its open file holds it. */
+struct owned_qp {
+	uint64_t serial; /* never that of a traced_qp */
+	struct qp_key key;
+	uint32_t tgid;
+	char process_name[16];
+	enum qp_type type;
+	enum qp_state state;
+	bool is_devx;
+	bool sends, answers; /* whether it can post, and whether peers can reach it */
+	bool is_new;         /* it was made during the run */
+	bool destroyed;      /* this is the last observation to hold it */
+	struct figure peer_qpn;
+	struct qp_path path;
+	struct ring_progress ring;
+};
+
+typedef VEC(struct owned_qp) owned_qp_list;
+
 /* A process that has a device open. */
 struct holder {
 	uint32_t port_serial;
@@ -121,6 +165,7 @@ struct observation {
 	struct evidence evidence[EVIDENCE_COUNT];
 	VEC(struct port_reading) ports;
 	VEC(struct traced_qp) traced;
+	owned_qp_list owned;
 	VEC(struct identity) processes; /* owners of QPs and events, the first time each is seen */
 	VEC(uint32_t) exited;           /* pids once given in `processes` whose process has ended */
 	holder_list holders;

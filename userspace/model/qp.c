@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "model/qp.h"
 
-#include <stddef.h>
+#include <arpa/inet.h>
+#include <string.h>
 
 const char *qp_type_name(enum qp_type type)
 {
@@ -22,4 +23,19 @@ const char *qp_state_name(enum qp_state state)
 bool qp_is_management(enum qp_type type)
 {
 	return type == QP_SMI || type == QP_GSI;
+}
+
+bool gid_bytes_are_ipv4(const uint8_t gid[16])
+{
+	static const uint8_t prefix[12] = { [10] = 0xff, [11] = 0xff };
+
+	return !memcmp(gid, prefix, sizeof(prefix));
+}
+
+void format_gid(char text[ADDRESS_SIZE], const uint8_t gid[16])
+{
+	if (gid_bytes_are_ipv4(gid))
+		inet_ntop(AF_INET, gid + 12, text, ADDRESS_SIZE);
+	else
+		inet_ntop(AF_INET6, gid, text, ADDRESS_SIZE);
 }

@@ -58,6 +58,9 @@ const char *qp_type_name(enum qp_type type);
 /* NULL when unknown. */
 const char *qp_state_name(enum qp_state state);
 bool qp_is_management(enum qp_type type);
+bool gid_bytes_are_ipv4(const uint8_t gid[16]);
+/* As a peer is written: an IPv4 address where it holds one. */
+void format_gid(char text[ADDRESS_SIZE], const uint8_t gid[16]);
 
 static inline bool qp_is_connected(enum qp_state state)
 {

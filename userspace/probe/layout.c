@@ -102,6 +102,12 @@ void layout_override(struct layout *layout, const struct btf *btf)
 		layout->completion_size = (int)btf__type_by_id(btf, (uint32_t)completion)->size;
 }
 
+bool layout_has_objects(const struct layout *layout)
+{
+#define IS_KNOWN(id, type, path) &&layout->offsets[FIELD_##id] != NOT_OVERRIDDEN
+	return true OBJECT_FIELDS(IS_KNOWN);
+}
+
 void layout_force_wrong(struct layout *layout, const struct btf *vmlinux)
 {
 	for (size_t field = 0; field < FIELD_COUNT; field++) {

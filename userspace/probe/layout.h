@@ -3,6 +3,7 @@
 
 /* Finds offsets and functions in BTF. */
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "fields.h"
@@ -17,6 +18,7 @@ int32_t layout_offset(const struct btf *btf, int struct_id, const char *path);
 void layout_clear(struct layout *layout);
 /* Overrides the fields of each struct that these types define themselves, not their base. */
 void layout_override(struct layout *layout, const struct btf *btf);
+bool layout_has_objects(const struct layout *layout);
 /* Moves each field that IBTRACE_FORCE calls wrong, as a differently built module would. */
 void layout_force_wrong(struct layout *layout, const struct btf *vmlinux);
 

@@ -58,6 +58,18 @@ int map_make_value(const char *name, size_t size, void **value)
 	return map;
 }
 
+void maps_fit_kernel(struct bpf_object *object)
+{
+	struct bpf_map *map;
+
+	bpf_object__for_each_map(map, object) {
+		if (!kernel_features()->maps_grow && bpf_map__map_flags(map) & BPF_F_NO_PREALLOC) {
+			bpf_map__set_map_flags(map, 0);
+			bpf_map__set_max_entries(map, bpf_map__max_entries(map) / 4);
+		}
+	}
+}
+
 int map_share(struct bpf_object *object, const char *name, int map)
 {
 	struct bpf_map *own = bpf_object__find_map_by_name(object, name);
@@ -65,7 +77,8 @@ int map_share(struct bpf_object *object, const char *name, int map)
 	return own ? bpf_map__reuse_fd(own, map) : 0;
 }
 
-int map_each(int map, size_t key_size, size_t value_size, map_visitor *visit, void *context)
+static int visit_batches(__typeof__(bpf_map_lookup_batch) *read, int map, size_t key_size,
+                         size_t value_size, map_visitor *visit, void *context)
 {
 	char *keys = must_calloc(BATCH_ENTRIES, key_size);
 	char *values = must_calloc(BATCH_ENTRIES, value_size);
@@ -75,8 +88,7 @@ int map_each(int map, size_t key_size, size_t value_size, map_visitor *visit, vo
 	for (bool first = true; !error; first = false) {
 		uint32_t count = BATCH_ENTRIES;
 
-		error = bpf_map_lookup_batch(map, first ? NULL : &position, &position, keys, values,
-		                             &count, NULL);
+		error = read(map, first ? NULL : &position, &position, keys, values, &count, NULL);
 		if (error && error != -ENOENT)
 			break;
 		for (size_t i = 0; i < count; i++)
@@ -85,4 +97,15 @@ int map_each(int map, size_t key_size, size_t value_size, map_visitor *visit, vo
 	free(keys);
 	free(values);
 	return error == -ENOENT ? 0 : error;
+}
+
+int map_each(int map, size_t key_size, size_t value_size, map_visitor *visit, void *context)
+{
+	return visit_batches(bpf_map_lookup_batch, map, key_size, value_size, visit, context);
+}
+
+int map_drain(int map, size_t key_size, size_t value_size, map_visitor *visit, void *context)
+{
+	return visit_batches(bpf_map_lookup_and_delete_batch, map, key_size, value_size, visit,
+	                     context);
 }

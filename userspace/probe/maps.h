@@ -23,9 +23,13 @@ int map_make_ring(const char *name, uint32_t bytes);
 /* An array of one value, which is also mapped at `*value`. */
 int map_make_value(const char *name, size_t size, void **value);
 
+/* Where the kernel cannot let hashes grow, makes those of an opened object small and whole. */
+void maps_fit_kernel(struct bpf_object *object);
 /* Has an opened object use this map for its own of that name, if it has one. 0 or an errno. */
 int map_share(struct bpf_object *object, const char *name, int map);
 
 typedef void map_visitor(void *context, const void *key, const void *value);
 /* Visits each entry of a hash once, while programs go on changing it. 0 or a negative errno. */
 int map_each(int map, size_t key_size, size_t value_size, map_visitor *visit, void *context);
+/* The same, and leaves it empty. */
+int map_drain(int map, size_t key_size, size_t value_size, map_visitor *visit, void *context);

@@ -12,6 +12,12 @@ enum attach_method {
 
 struct probe_options {
 	bool no_bpf;
+	enum {
+		RINGS_BY_DEFAULT,
+		RINGS_ON,
+		RINGS_OFF,
+		RINGS_UNASKED
+	} rings;
 	enum attach_method attach;
 	bool timing;      /* time kernel consumers, and those applications whose polls are probed */
 	bool events;      /* stream events */

@@ -57,6 +57,14 @@ CODEC_SCHEMA(peer_latency, static, (.key_rows = 2), CODEC_TEXT(peer),
              CODEC_LIST(latency_ns, &histogram_bucket_schema, BUCKET_COUNT));
 #undef CODEC_TYPE
 
+#define CODEC_TYPE posted
+CODEC_SCHEMA(posted, static, (), CODEC_NUMBER(count), CODEC_NUMBER(bytes), CODEC_NUMBER(packets));
+#undef CODEC_TYPE
+
+#define CODEC_TYPE queue_times
+CODEC_SCHEMA(queue_times, static, (), QUEUE_TOTALS(CODEC_TOTAL));
+#undef CODEC_TYPE
+
 #define CODEC_TYPE rail
 CODEC_SCHEMA(rail, static, (.key_rows = 1), CODEC_NUMBER(port_serial), CODEC_TEXT(device),
              CODEC_NUMBER(port), CODEC_ARRAY(flow, &flow_schema, &direction_names),
@@ -64,10 +72,11 @@ CODEC_SCHEMA(rail, static, (.key_rows = 1), CODEC_NUMBER(port_serial), CODEC_TEX
              CODEC_NUMBER(last_progress_ns),
              CODEC_ARRAY(ops, &op_usage_schema, &operation_names),
              CODEC_LIST(peers, &peer_latency_schema, MAX_PEERS), CODEC_BOOL(unmeasured),
-             CODEC_BOOL(receives_unmeasured), CODEC_BOOL(timed),
-             CODEC_ENUM(latency_gap, &latency_gap_names), CODEC_FIGURE(oldest_outstanding_ns),
-             CODEC_NUMBER(qp_count), CODEC_NUMBER(error_qp_count),
-             CODEC_LIST(qps, &qp_schema, MAX_QPS));
+             CODEC_BOOL(receives_unmeasured), CODEC_BOOL(timed), CODEC_BOOL(has_bounds),
+             CODEC_NUMBER(devx_qp_count), CODEC_ARRAY(ring_ops, &posted_schema, &operation_names),
+             CODEC_STRUCT(queues, &queue_times_schema), CODEC_ENUM(latency_gap, &latency_gap_names),
+             CODEC_FIGURE(oldest_outstanding_ns), CODEC_NUMBER(qp_count),
+             CODEC_NUMBER(error_qp_count), CODEC_LIST(qps, &qp_schema, MAX_QPS));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE process_id

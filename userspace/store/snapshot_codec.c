@@ -36,7 +36,7 @@ CODEC_SCHEMA(event, , (), CODEC_ENUM(kind, &event_kind_names), CODEC_NUMBER(coun
 
 #define CODEC_TYPE evidence
 CODEC_SCHEMA(evidence, static, (), CODEC_ENUM(state, &evidence_state_names), CODEC_TEXT(reason),
-             CODEC_TEXT(detail));
+             CODEC_BOOL(is_moot), CODEC_TEXT(detail));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE holder

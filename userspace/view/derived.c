@@ -87,6 +87,15 @@ bool rail_has_ops(const struct rail *rail)
 	return rail->probed_ns > 0;
 }
 
+bool rail_has_ring_ops(const struct rail *rail)
+{
+	uint64_t requests = rail->missed_requests;
+
+	for (size_t op = 0; op < OP_RECV; op++)
+		requests += rail->ring_ops[op].count;
+	return requests > 0;
+}
+
 bool rail_knows_bytes(const struct rail *rail, enum operation operation)
 {
 	return operation != OP_RECV || rail->polled_ns || rail->ops[OP_RECV].bytes;

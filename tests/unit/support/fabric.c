@@ -18,7 +18,7 @@ int fabric_open(void **state)
 {
 	struct fabric *fabric = must_calloc(1, sizeof(*fabric));
 
-	fabric->senders.items = must_calloc(MOST_SENDERS, sizeof(struct sender));
+	fabric->senders.items = must_resize(NULL, MOST_SENDERS, sizeof(struct sender));
 	fabric->senders.capacity = MOST_SENDERS;
 	fabric->now_ns = 1000 * NS_PER_SECOND;
 	fabric->accounting = accounting_new(&(struct accounting_options){ true, true });
@@ -46,6 +46,7 @@ struct sender *fabric_add(struct fabric *fabric, struct sender sender)
 	struct sender *added = vec_push(&fabric->senders);
 
 	*added = sender;
+	added->unlisted |= sender.is_devx;
 	added->qpn = sender.qpn ? sender.qpn : 16 + (uint32_t)fabric->senders.count;
 	added->mtu = sender.mtu ? sender.mtu : LARGEST_MTU;
 	added->psn[TX] = sender.psn[TX] ? sender.psn[TX] : 0xffff00;
@@ -58,10 +59,15 @@ static bool initiates(const struct sender *sender)
 	return sender->role == WRITER || sender->role == READER || sender->role >= FLUSHER;
 }
 
+enum direction way_of(const struct sender *sender)
+{
+	return sender->role == WRITER || sender->role == READ_TARGET ? TX : RX;
+}
+
 static void cross_wire(struct fabric *fabric, const struct sender *sender, uint64_t messages,
                        uint64_t packets)
 {
-	const enum direction way = sender->role == WRITER || sender->role == READ_TARGET ? TX : RX;
+	const enum direction way = way_of(sender);
 	const bool reads = sender->role == READER || sender->role == READ_TARGET;
 	const uint64_t resent = (uint64_t)((double)packets * sender->resent_share);
 	const uint64_t bytes = messages * sender->message_bytes + packets * PLAIN_HEADER +
@@ -89,6 +95,9 @@ static void transmit(struct fabric *fabric, struct sender *sender, double second
 	sender->owed_messages -= (double)messages;
 	sender->true_bytes += messages * sender->message_bytes;
 	sender->true_packets += messages * each;
+	sender->carried_bytes[way_of(sender)] += messages * sender->message_bytes;
+	sender->unread_messages += initiates(sender) ? messages : 0;
+	sender->messages[initiates(sender) ? TX : RX] += (uint32_t)messages;
 	sender->posted.count += seen;
 	sender->posted.bytes += seen * sender->message_bytes;
 	sender->posted.packets += seen * each;
@@ -123,6 +132,9 @@ static void query(struct fabric *fabric, struct sender *sender, qp_sample_list *
 		.thread = sender->pid,
 		.tgid = sender->pid,
 	};
+	for (enum direction queue = 0; fabric->counts_messages && queue < DIRECTION_COUNT; queue++)
+		sample->messages[queue] = figure_of(sender->messages[queue] & 0xffffff);
+	sample->acked_psn = (uint32_t)sample->psn[TX].value;
 	sender->unlisted |= sender->gone;
 	if (fabric->qp_rate > 0) {
 		qp_schedule_record(
@@ -161,6 +173,42 @@ static void sample_qps(struct fabric *fabric, qp_sample_list *samples)
 	fabric->schedule.tokens = 0;
 }
 
+static struct posted requests_of(const struct sender *sender, uint64_t count)
+{
+	return (struct posted){ count, count * sender->message_bytes,
+		                count * ((sender->message_bytes + sender->mtu - 1) / sender->mtu) };
+}
+
+static void walk(const struct fabric *fabric, struct sender *sender, struct owned_qp *owned)
+{
+	const uint64_t seen = min_u64(sender->unread_messages, sender->ring_depth);
+	const struct posted sample =
+		requests_of(sender, sender->true_bytes && initiates(sender) ? 64 : 0);
+	struct ring_progress *ring = &owned->ring;
+
+	*owned = (struct owned_qp){ .serial = (UINT64_C(1) << 62) +
+		                              (uint64_t)(sender - fabric->senders.items),
+		                    .key = { 0, 1, sender->qpn },
+		                    .tgid = sender->pid,
+		                    .type = QP_RC,
+		                    .state = QP_RTS,
+		                    .is_devx = sender->is_devx,
+		                    .sends = true,
+		                    .answers = true,
+		                    .destroyed = sender->gone };
+	sender->walked_out = sender->gone;
+	if (!sender->ring_depth)
+		return;
+	*ring = (struct ring_progress){ .followed = true,
+		                        .time_ns = fabric->now_ns,
+		                        .missed_requests = sender->unread_messages - seen };
+	owned->path.mtu = figure_of(sender->mtu);
+	ring->ops[sender->role == WRITER ? OP_WRITE : OP_READ] = requests_of(sender, seen);
+	*(sample.packets > sample.count ? &ring->sample.longer : &ring->sample.single) = sample;
+	ring->sample.read_bytes = sender->role == WRITER ? 0 : sample.bytes;
+	sender->unread_messages = 0;
+}
+
 static void describe_senders(const struct fabric *fabric, struct observation *observation)
 {
 	vec_each(sender, &fabric->senders) {
@@ -169,6 +217,10 @@ static void describe_senders(const struct fabric *fabric, struct observation *ob
 		*identity = (struct identity){ .kind = CONSUMER_PROCESS,
 			                       .process = { sender->pid, 1 } };
 		TEXT_FORMAT(identity->id, "%u@1", sender->pid);
+		TEXT_COPY(identity->job, sender->job ? sender->job : "");
+		if (fabric->walks && !sender->walked_out &&
+		    (sender->is_devx || !sender->unlisted || sender->gone))
+			walk(fabric, sender, vec_push(&observation->owned));
 		if (!sender->probed)
 			continue;
 
@@ -209,6 +261,10 @@ static void observe(struct fabric *fabric, qp_sample_list samples)
 		.source = SOURCE_COUNTERS,
 		.health[HEALTH_PACKET_SEQ_ERR] = { true, COUNTER_OK, fabric->retries },
 		.qps_listed = true,
+		.psn_period_ns = { NS_PER_SECOND, fabric->qp_rate > 0 },
+		.owners_known = fabric->walks &&
+		                !vec_find(sender, &fabric->senders,
+		                          sender->unlisted && !sender->is_devx && !sender->gone),
 		.psns_dead = fabric->psns_dead,
 		.qps = samples,
 	};
@@ -216,6 +272,9 @@ static void observe(struct fabric *fabric, qp_sample_list samples)
 		port->traffic[way] =
 			(struct traffic_reading){ { true, status, fabric->bytes[way] },
 			                          { true, status, fabric->packets[way] } };
+	TEXT_COPY(port->adapter.driver, fabric->has_devx ? "mlx5_core" : "");
+	vec_each(sender, &fabric->senders)
+		memcpy(sender->counted_bytes, sender->carried_bytes, sizeof(sender->counted_bytes));
 	if (fabric->lag_seconds > 0) {
 		fabric->now_ns += (uint64_t)(fabric->lag_seconds * (double)NS_PER_SECOND);
 		vec_each(sender, &fabric->senders)
@@ -223,6 +282,9 @@ static void observe(struct fabric *fabric, qp_sample_list samples)
 		fabric->lag_seconds = 0;
 	}
 	sample_qps(fabric, &port->qps);
+	for (size_t way = 0; way < DIRECTION_COUNT; way++)
+		port->packets_after[way] =
+			(struct counter_reading){ true, status, fabric->packets[way] };
 	describe_senders(fabric, &observation);
 	if (fabric->event.count)
 		*vec_push(&observation.events) = fabric->event;

@@ -25,8 +25,11 @@ struct sender {
 	enum role role;
 	uint64_t message_bytes;
 	double bytes_per_second;
-	uint32_t mtu;  /* 0: 4096 */
-	bool unlisted; /* as a DEVX QP is */
+	uint32_t mtu;        /* 0: 4096 */
+	bool unlisted;       /* netlink does not know it */
+	bool is_devx;        /* and only the walk of objects does */
+	uint32_t ring_depth; /* requests that can be read of its ring in a second; 0: none */
+	const char *job;
 	bool probed;
 	double probed_share; /* of its messages; 0: all */
 	double resent_share; /* packets sent again, per packet */
@@ -43,6 +46,11 @@ struct sender {
 	uint64_t true_packets;
 	struct traced_op posted;
 	uint64_t queries;
+	uint32_t messages[DIRECTION_COUNT];
+	uint64_t unread_messages;
+	uint64_t counted_bytes[DIRECTION_COUNT]; /* its payload when the counters were last read */
+	uint64_t carried_bytes[DIRECTION_COUNT];
+	bool walked_out;
 };
 
 struct fabric {
@@ -51,6 +59,9 @@ struct fabric {
 	double qp_rate;        /* 0: every QP is sampled every time */
 	double lag_seconds;    /* how long after the counters the next PSNs are read, once */
 	bool psns_dead;
+	bool has_devx;        /* the adapter is an mlx5 */
+	bool walks;           /* objects are walked, and rings read */
+	bool counts_messages; /* QP contexts give message counts */
 	bool counters_missing;
 	struct event event; /* the probes report it with the next sample, if it has a count */
 
@@ -72,6 +83,7 @@ int fabric_close(void **state);
 
 /* The address holds until the fabric closes. Its PSNs start just short of the wrap. */
 struct sender *fabric_add(struct fabric *fabric, struct sender sender);
+enum direction way_of(const struct sender *sender);
 /* The first call also takes the run's first sample. */
 void fabric_run(struct fabric *fabric, unsigned int seconds);
 /* Over the whole run, or over its last second. Each is valid until the next. */

@@ -72,6 +72,7 @@ int run_record(struct options *options)
 		recorder_open(options->output, options->recording.force, options->recording.limits);
 	if (!record.recorder)
 		return failure_status(options);
+	options->probes.rings = options->probes.rings ?: RINGS_UNASKED;
 	options->probes.timing = true;
 	options->probes.events = true;
 

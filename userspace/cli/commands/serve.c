@@ -76,7 +76,8 @@ static void log_evidence_changes(const struct report *report)
 		const bool needs_restart =
 			strstr(now->reason, "restart") && !text_equal(now->reason, before->reason);
 		const bool lacking_at_start = report->earlier == report->later &&
-		                              now->state != EVIDENCE_ON && kind != EVIDENCE_USER;
+		                              now->state != EVIDENCE_ON && kind != EVIDENCE_USER &&
+		                              !now->is_moot;
 
 		if (now->state != before->state || needs_restart || lacking_at_start)
 			log_line("%s evidence is %s%s%s", evidence_kind_name(kind),
@@ -218,6 +219,7 @@ int run_serve(struct options *options)
 		         "it takes no --from, --json or -o");
 		return STATUS_USAGE;
 	}
+	options->probes.rings = options->probes.rings ?: RINGS_UNASKED;
 	options->probes.timing = serve->histograms != HISTOGRAMS_NONE;
 	if (serve->histograms == HISTOGRAMS_ALL)
 		options->probes.user_posts = options->probes.user_polls = true;

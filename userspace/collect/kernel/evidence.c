@@ -123,7 +123,7 @@ static void describe_method(const struct kernel_probes *probes, enum attach_meth
 	for (size_t i = 0; i < HOOK_SET_COUNT; i++) {
 		const struct attachment *attachment = &probes->modules[i].attachment;
 
-		if (!attachment->object || attachment->method != method)
+		if (!attachment->object || attachment->method != method || i == OBJECTS_SET)
 			continue;
 		if (first)
 			TEXT_APPEND(evidence->detail, "%s%s:", evidence->detail[0] ? "; " : "",
@@ -171,7 +171,7 @@ static void describe(const struct kernel_evidence *kernel, struct observation *o
 
 		any_driver |= is_driver && module->attachment.object;
 		all_drivers &= !is_driver || !module->incarnation || module->attachment.object;
-		if (module->trouble[0])
+		if (module->trouble[0] && i != OBJECTS_SET)
 			TEXT_APPEND(evidence->reason, "%s%s", evidence->reason[0] ? "; " : "",
 			            module->trouble);
 	}
@@ -217,6 +217,11 @@ void kernel_evidence_collect(struct kernel_evidence *kernel, struct observation 
 		evidence_set(evidence, EVIDENCE_OFF, "%s", core_of(kernel)->trouble);
 	else
 		evidence_set(evidence, EVIDENCE_OFF, "ib_core is not loaded: load an RDMA driver");
+}
+
+const struct module_probes *kernel_evidence_objects(const struct kernel_evidence *kernel)
+{
+	return kernel->open ? &kernel->probes.modules[OBJECTS_SET] : NULL;
 }
 
 void kernel_evidence_start_timing(struct kernel_evidence *kernel)

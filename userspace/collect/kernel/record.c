@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "collect/kernel/record.h"
 
-#include <arpa/inet.h>
-
 #include <rdma/ib_user_ioctl_verbs.h>
 
 #include "base/numbers.h"
@@ -26,21 +24,6 @@ struct qp_identity record_identity(const struct kernel_qp *record)
 	};
 }
 
-static bool is_ipv4(const uint8_t gid[16])
-{
-	static const uint8_t prefix[12] = { [10] = 0xff, [11] = 0xff };
-
-	return !memcmp(gid, prefix, sizeof(prefix));
-}
-
-static void format_gid(char text[ADDRESS_SIZE], const uint8_t gid[16])
-{
-	if (is_ipv4(gid))
-		inet_ntop(AF_INET, gid + 12, text, ADDRESS_SIZE);
-	else
-		inet_ntop(AF_INET6, gid, text, ADDRESS_SIZE);
-}
-
 static void describe_peer(const struct qp_address *address, struct qp_path *path)
 {
 	if (address->type == ADDRESS_INFINIBAND)
@@ -59,7 +42,8 @@ static void describe_gid(const struct qp_address *address, struct qp_path *path)
 	if (address->gid_type == GID_ROCE_V1)
 		path->framing = FRAMING_ROCE_V1;
 	else if (address->gid_type == GID_ROCE_V2)
-		path->framing = is_ipv4(address->gid) ? FRAMING_ROCE_V2_IPV4 : FRAMING_ROCE_V2_IPV6;
+		path->framing = gid_bytes_are_ipv4(address->gid) ? FRAMING_ROCE_V2_IPV4
+		                                                 : FRAMING_ROCE_V2_IPV6;
 }
 
 static void describe_connection(const struct kernel_qp *record, const struct verdicts *verdicts,

@@ -85,6 +85,8 @@ static void list_wanted(const struct observation *observation)
 		if (qp->serial > seen || !find(qp->tgid))
 			want(qp->tgid);
 	}
+	vec_each(qp, &observation->owned)
+		want(find(qp->tgid) ? 0 : qp->tgid);
 	vec_each(event, &observation->events)
 		want(event->tgid);
 	vec_each(owner, &known)

@@ -93,7 +93,7 @@ static uint64_t run(struct job *job)
 		sample(reader, &reads);
 	else if (reader->question)
 		answer(reader);
-	else if (reader->sampler.qps)
+	else if (reader->sampler.qps && !reader->has_news) /* a reading ends with its own samples */
 		revisit(reader, &reads);
 	vec_each(sample, &reads.samples)
 		*vec_push(&reader->reads.samples) = *sample;
@@ -156,6 +156,7 @@ void port_reader_collect(struct port_reader *reader, struct observation *observa
 		memset(reading->traffic, 0, sizeof(reading->traffic));
 		memset(reading->ipoib, 0, sizeof(reading->ipoib));
 		memset(reading->health, 0, sizeof(reading->health));
+		memset(reading->packets_after, 0, sizeof(reading->packets_after));
 		reading->reads_served.taken = false;
 	}
 	reader->has_news = false;

@@ -34,9 +34,9 @@ static void begin(struct port_sampler *sampler)
 	if (setup->known.adapter.index.known)
 		sampler->netlink = netlink_open(setup->network_namespace);
 	if (sampler->netlink)
-		sampler->qps =
-			qp_sampler_open(setup->network_namespace, device_index(sampler),
-		                        setup->place.number, setup->only_port, setup->qp_rate);
+		sampler->qps = qp_sampler_open(setup->network_namespace, device_index(sampler),
+		                               setup->place.number, setup->known.is_only_port,
+		                               setup->qp_rate);
 }
 
 static void add_holder(struct port_sampler *sampler, uint32_t pid)
@@ -112,6 +112,19 @@ static void read_port(struct port_sampler *sampler, bool everything, struct port
 	vec_free(&fetched);
 }
 
+static void read_packets_again(struct port_sampler *sampler, struct port_reading *reading)
+{
+	struct traffic_counters *traffic = &sampler->counters.traffic;
+	hw_counter_list fetched = { 0 };
+
+	if (traffic->source == SOURCE_HW_COUNTERS)
+		netlink_hw_counters(sampler->netlink, device_index(sampler), reading->number,
+		                    &fetched);
+	traffic_counters_read_packets(traffic, &sampler->setup.place, &fetched,
+	                              reading->packets_after);
+	vec_free(&fetched);
+}
+
 void port_sampler_sample(struct port_sampler *sampler, bool everything,
                          struct port_reading *reading, struct qp_reads *reads)
 {
@@ -129,6 +142,9 @@ void port_sampler_sample(struct port_sampler *sampler, bool everything,
 	read_port(sampler, first || everything, reading);
 	if (counted) {
 		qp_sampler_sample(sampler->qps, counts.qps, reading, reads);
+		if (reading->traffic[TX].packets.status == COUNTER_OK &&
+		    (reads->samples.count || !sampler->counters.traffic.still))
+			read_packets_again(sampler, reading);
 		list_holders(sampler, counts.contexts, reading->time_ns);
 	}
 }

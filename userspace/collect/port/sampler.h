@@ -11,7 +11,6 @@ struct port_setup {
 	struct port_place place;   /* the sampler takes over its descriptors */
 	int network_namespace;     /* and this one; -1 for our own */
 	struct port_reading known; /* the serial, number, name, pod and index */
-	bool only_port;            /* of its device */
 	double qp_rate;
 };
 

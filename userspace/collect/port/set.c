@@ -50,8 +50,8 @@ static void start_reader(struct port_set *set, const struct sighting *device, ui
 		.network_namespace = fcntl(device->root->network_namespace, F_DUPFD_CLOEXEC, 0),
 		.known = { .serial = ++set->last_serial,
 		           .number = number,
+		           .is_only_port = device->all_ports == 1,
 		           .adapter.index = device->index },
-		.only_port = device->all_ports == 1,
 		.qp_rate = (double)set->qp_rate / (double)device->port_count,
 	};
 	struct watched_port *port = vec_push(&set->ports);

@@ -131,26 +131,37 @@ void traffic_counters_read(struct traffic_counters *counters, const struct port_
 	const bool in_words =
 		counters->source == SOURCE_COUNTERS || counters->source == SOURCE_COUNTERS_EXT;
 
-	counters->still = true;
 	for (size_t way = 0; way < DIRECTION_COUNT; way++) {
 		struct traffic_reading *last = &counters->last[way];
-		const struct counter_reading bytes =
-			read_parts(counters, counters->bytes[way], place, fetched);
+		const struct counter_reading before = last->bytes;
+		bool *still = &counters->is_still[way];
 
-		/* No packet is without bytes, and these packets were read after the same bytes. */
-		if (!is_same_count(counters, &bytes, &last->bytes) ||
-		    last->packets.status == COUNTER_UNREADABLE) {
-			counters->still = false;
+		/* No packet is without bytes. Packets go first, so that they miss none of the
+		 * bytes. */
+		if (*still)
+			last->bytes = read_parts(counters, counters->bytes[way], place, fetched);
+		if (!*still || !is_same_count(counters, &last->bytes, &before)) {
 			last->packets =
 				read_parts(counters, counters->packets[way], place, fetched);
+			last->bytes = read_parts(counters, counters->bytes[way], place, fetched);
 		}
-		last->bytes = bytes;
+		*still = is_same_count(counters, &last->bytes, &before) &&
+		         last->packets.status != COUNTER_UNREADABLE;
 		readings[way] = *last;
 	}
+	counters->still = counters->is_still[TX] && counters->is_still[RX];
 	for (size_t way = 0; way < DIRECTION_COUNT; way++) {
 		finish(counters, &readings[way].bytes, in_words ? 4 : 1);
 		finish(counters, &readings[way].packets, 1);
 	}
+}
+
+void traffic_counters_read_packets(struct traffic_counters *counters,
+                                   const struct port_place *place, const hw_counter_list *fetched,
+                                   struct counter_reading packets[DIRECTION_COUNT])
+{
+	for (size_t way = 0; way < DIRECTION_COUNT; way++)
+		packets[way] = read_parts(counters, counters->packets[way], place, fetched);
 }
 
 void traffic_counters_close(struct traffic_counters *counters)

@@ -24,6 +24,11 @@ static struct bpf_program *find_program(const struct attachment *attachment, siz
 	return bpf_object__find_program_by_name(attachment->object, name);
 }
 
+static struct bpf_program *iterator_of(const struct attachment *attachment)
+{
+	return bpf_object__find_program_by_name(attachment->object, "list_objects");
+}
+
 /* An error only if the module's probes cannot do without the hook. */
 static int go_without(struct attachment *attachment, size_t index, int error)
 {
@@ -49,7 +54,7 @@ static int choose_programs(struct attachment *attachment, const struct attach_pl
 	int error = 0;
 
 	bpf_object__for_each_program(program, attachment->object)
-		bpf_program__set_autoload(program, false);
+		bpf_program__set_autoload(program, program == iterator_of(attachment));
 	for (size_t hook = 0; hook < HOOKS_PER_SET && !error; hook++) {
 		if (!plan->wanted[hook])
 			continue;
@@ -78,7 +83,7 @@ static int load_with_targets(const struct attachment *attachment, const struct a
 		targets[2 * hook + 1] =
 			(struct fentry_target){ attachment->returns[hook].program, function };
 	}
-	return fentry_load(attachment->object, plan->built_in ? NULL : attachment->set->module,
+	return fentry_load(attachment->object, plan->built_in ? NULL : attachment->set->hooked_module ?: attachment->set->module,
 	                   targets, ARRAY_SIZE(targets));
 }
 
@@ -97,6 +102,7 @@ static int load(struct attachment *attachment, const struct attach_plan *plan,
 		bpf_object__find_map_by_name(attachment->object, HOOK_CONFIG_SECTION);
 	int error = bpf_map__set_initial_value(config, &plan->config, sizeof(plan->config));
 
+	maps_fit_kernel(attachment->object);
 	if (!error)
 		error = kernel_maps_share(maps, attachment->object,
 		                          attachment->method == ATTACH_KPROBE);
@@ -130,7 +136,10 @@ static int attach(struct attachment *attachment)
 		if (error && go_without(attachment, hook, error))
 			return error;
 	}
-	return 0;
+	if (!iterator_of(attachment))
+		return 0;
+	attachment->iterator = bpf_program__attach_iter(iterator_of(attachment), NULL);
+	return attachment->iterator ? 0 : -errno;
 }
 
 int attachment_open(struct attachment *attachment, const struct hook_set *set,
@@ -203,6 +212,8 @@ void attachment_close(struct attachment *attachment)
 		bpf_link__destroy(attachment->returns[hook].link);
 		bpf_link__destroy(attachment->entries[hook].link);
 	}
+	bpf_link__destroy(attachment->iterator);
+	attachment->iterator = NULL;
 	bpf_object__close(attachment->object);
 	attachment->object = NULL;
 	memset(attachment->entries, 0, sizeof(attachment->entries));

@@ -34,6 +34,7 @@ struct attachment {
 	struct bpf_object *object; /* NULL when nothing is attached */
 	struct attached_program entries[HOOKS_PER_SET];
 	struct attached_program returns[HOOKS_PER_SET];
+	struct bpf_link *iterator;   /* of the one set that has one */
 	const char *failed_function; /* the one that stopped it, or one that events go without */
 };
 

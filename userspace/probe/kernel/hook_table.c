@@ -10,6 +10,7 @@
 #include "cm.skel.h"
 #include "core.skel.h"
 #include "driver.skel.h"
+#include "objects.skel.h"
 #include "uverbs.skel.h"
 
 #define DRIVER_ROW(name, module, prefix, srq_need, ...)                                            \
@@ -45,6 +46,9 @@ const struct hook_set hook_sets[HOOK_SET_COUNT] = {
 	} },
 	{ "rdma_cm", "rdma_cm", cm_bpf__elf_bytes, .hooks = {
 		{ HOOK_cm_event, "cma_cm_event_handler", NEED_FOR_EVENTS },
+	} },
+	{ "DEVX", "mlx5_ib", objects_bpf__elf_bytes, .hooked_module = "mlx5_core", .hooks = {
+		{ HOOK_command, "mlx5_cmd_do", NEED_ALWAYS },
 	} },
 	PROBED_DRIVERS(DRIVER_ROW)
 };

@@ -16,6 +16,7 @@ enum {
 	CORE_SET = 0, /* ib_core's, without which no other makes sense */
 	UVERBS_SET,
 	CM_SET,
+	OBJECTS_SET, /* a kind of evidence of its own */
 	PROBED_DRIVERS(DRIVER_SET) HOOK_SET_COUNT
 };
 
@@ -39,6 +40,7 @@ struct hook_set {
 	uint8_t driver_ids[2];            /* enum rdma_driver_id; 0 unless it is a driver */
 	bool answers_in_full;             /* others leave parts of a query's reply unset */
 	bool hides_qps;
+	const char *hooked_module; /* that has the functions, where `module` has only the types */
 };
 
 extern const struct hook_set hook_sets[HOOK_SET_COUNT];

@@ -61,19 +61,32 @@ static struct btf *parse_module_types(const char *module, struct btf *vmlinux)
 	return is_forced("no-module-btf") ? NULL : btf__parse_raw_split(path, vmlinux);
 }
 
+static void take_layout(struct layout *layout, const char *module, struct btf *vmlinux)
+{
+	struct btf *types = parse_module_types(module, vmlinux);
+
+	if (types)
+		layout_override(layout, types);
+	btf__free(types);
+}
+
 static void plan_module(const struct kernel_probes *probes, size_t index, struct btf *vmlinux,
                         struct attach_plan *plan)
 {
 	const struct hook_set *set = &hook_sets[index];
-	struct btf *own = parse_module_types(set->module, vmlinux);
+	struct btf *own = parse_module_types(set->hooked_module ?: set->module, vmlinux);
 	const struct btf *types = probes->modules[index].built_in ? vmlinux : own;
 
 	plan->has_types = types != NULL;
 	plan->built_in = probes->modules[index].built_in;
 	plan->config.driver_id = set->driver_ids[0];
 	plan->config.hides_qps = set->hides_qps;
-	if (types)
+	if (types && (!set->hooked_module || plan->built_in))
 		layout_override(&plan->config.layout, types);
+	if (set->hooked_module) {
+		take_layout(&plan->config.layout, hook_sets[UVERBS_SET].module, vmlinux);
+		take_layout(&plan->config.layout, set->module, vmlinux);
+	}
 	layout_force_wrong(&plan->config.layout, vmlinux);
 	for (size_t i = 0; i < HOOKS_PER_SET; i++) {
 		const struct hook *hook = &set->hooks[i];
@@ -131,6 +144,12 @@ static void attach_module(struct kernel_probes *probes, size_t index,
 	char why[128];
 	int error = -1;
 
+	if (index == OBJECTS_SET &&
+	    !(probes->layout_certain && layout_has_objects(&plan->config.layout))) {
+		TEXT_COPY(module->trouble, "the RDMA modules have no BTF for their objects: use "
+		                           "modules built with it");
+		return;
+	}
 	if (asked == ATTACH_FENTRY && !plan->has_types) {
 		TEXT_FORMAT(module->trouble,
 		            "%s has no BTF, which fentry needs: leave out --attach",

@@ -57,6 +57,23 @@ static void put_operations(struct json_writer *json, const struct rail *rail)
 	json_end_object(json);
 }
 
+static void put_ring_operations(struct json_writer *json, const struct rail *rail)
+{
+	if (!rail_has_ring_ops(rail)) {
+		json_put_null(json, "ring_ops");
+		return;
+	}
+	json_begin_object(json, "ring_ops");
+	for (enum operation op = 0; op < OP_RECV; op++) {
+		json_begin_object(json, operation_name(op));
+		json_put_u64(json, "count", rail->ring_ops[op].count);
+		json_put_u64(json, "bytes", rail->ring_ops[op].bytes);
+		json_end_object(json);
+	}
+	json_put_u64(json, "missed", rail->missed_requests);
+	json_end_object(json);
+}
+
 static void put_timing(struct json_writer *json, const struct rail *rail)
 {
 	json_put_text(json, "latency_reason", latency_gap_reason(rail->latency_gap));
@@ -78,8 +95,11 @@ static void put_totals(struct json_writer *json, const struct rail *rail)
 {
 #define PUT(key, unit, member, way)                                                                \
 	if (unit != NOT_SHOWN)                                                                     \
-		json_put_figure(json, key,                                                         \
-		                (struct figure){ rail->member, rail_flow_is_known(rail, way) });
+		json_put_figure(                                                                   \
+			json, key,                                                                 \
+			(struct figure){ rail->member, unit == UNIT_BOUND                          \
+		                                               ? rail_bounds_are_known(rail, way)  \
+		                                               : rail_flow_is_known(rail, way) });
 #define PUT_TX(member, key, unit, part)  PUT("tx_" key, unit, flow[TX].member, TX)
 #define PUT_RX(member, key, unit, part)  PUT("rx_" key, unit, flow[RX].member, RX)
 #define PUT_OWN(member, key, unit, part) PUT(key, unit, member, TX)
@@ -112,7 +132,10 @@ static void put_rail(struct json_writer *json, const struct report *report, cons
 	json_put_u64(json, "port", rail->port);
 	json_put_u64(json, "qp_count", rail->qp_count);
 	json_put_u64(json, "error_qp_count", rail->error_qp_count);
+	json_put_u64(json, "devx_qp_count", rail->devx_qp_count);
 	put_totals(json, rail);
+	json_put_text(json, "basis", rail_basis(rail));
+	put_ring_operations(json, rail);
 	json_put_bool(json, "direction_assumed", rail->assumed_packets > 0);
 	json_put_figure(json, "idle_ns", (struct figure){ idle_ns, rail->last_progress_ns != 0 });
 	put_operations(json, rail);

@@ -137,7 +137,11 @@ static void add_usage(struct rail *totals, struct rail step)
 	/* Peers and QPs have no series, and would pile up for as long as the run lasts. */
 	step.peers.count = step.qps.count = 0;
 	/* A series counts what is measured, and must not end for one blind moment. */
-	step.flow[TX].blind_samples = step.flow[RX].blind_samples = 0;
+	for (enum direction way = 0; way < DIRECTION_COUNT; way++) {
+		struct flow *flow = &step.flow[way];
+
+		flow->blind_samples = flow->job_samples = flow->hidden_samples = 0;
+	}
 	/* A series follows the port's name, whichever device bears it. */
 	step.port_serial = totals->port_serial;
 	consumer_add(&(struct consumer){ .rails = { totals, 1, 1 } },
@@ -197,7 +201,8 @@ static void begin_step(struct metrics *metrics, uint64_t now_ns)
 			consumer_series_free(series);
 			continue;
 		}
-		series->usage.qp_count = series->usage.error_qp_count = 0;
+		series->usage.qp_count = series->usage.devx_qp_count =
+			series->usage.error_qp_count = 0;
 		series->usage.oldest_outstanding_ns = FIGURE_UNKNOWN;
 		metrics->consumers.items[kept++] = series;
 	}

@@ -69,6 +69,8 @@ struct label consumer_details(const struct consumer *consumer)
 
 	if (identity->kind == CONSUMER_KERNEL)
 		return label_of("kernel");
+	if (identity->kind == CONSUMER_GROUP && !consumer->member_count)
+		return label_of("ranks not told apart");
 	if (identity->kind == CONSUMER_GROUP)
 		return label_of("%u process%s", consumer->member_count,
 		                consumer->member_count == 1 ? "" : "es");
@@ -117,17 +119,30 @@ const char *scale_unit(const struct scale *scale)
 	return "B";
 }
 
+enum flow_mark flow_mark_of(const struct flow *flow)
+{
+	/* A few unsized packets beside much that is known move no digit of an estimate. */
+	if (flow->unsized_bytes_at_most > flow->bytes / 100)
+		return MARK_AT_MOST;
+	if (flow->bytes && flow->bytes_max > flow->bytes_min + flow->bytes / 4)
+		return MARK_WIDE;
+	return flow->estimated_bytes || flow->unsized_packets ? MARK_ESTIMATE : MARK_NONE;
+}
+
+const char *flow_mark_text(enum flow_mark mark)
+{
+	static const char *const texts[MARK_COUNT] = { "", "~", "~~", "<" };
+
+	return texts[mark];
+}
+
+uint64_t flow_shown_bytes(const struct flow *flow)
+{
+	return flow->bytes + (flow_mark_of(flow) == MARK_AT_MOST ? flow->unsized_bytes_at_most : 0);
+}
+
 struct label scale_flow(const struct scale *scale, const struct flow *flow)
 {
-	const char *mark = flow->estimated_bytes ? "~" : "";
-	uint64_t bytes = flow->bytes;
-
-	/* A few unsized packets beside much that is known move no digit of an estimate. */
-	if (flow->unsized_bytes_at_most > bytes / 100) {
-		bytes += flow->unsized_bytes_at_most;
-		mark = "<";
-	} else if (flow->unsized_packets) {
-		mark = "~";
-	}
-	return label_of("%s%s", mark, scale_amount(scale, (double)bytes).text);
+	return label_of("%s%s", flow_mark_text(flow_mark_of(flow)),
+	                scale_amount(scale, (double)flow_shown_bytes(flow)).text);
 }

@@ -34,3 +34,15 @@ struct label scale_rate(const struct scale *scale, double bytes_per_second);
 const char *scale_unit(const struct scale *scale);
 /* With "~" before an estimate, and "<" before an upper bound. */
 struct label scale_flow(const struct scale *scale, const struct flow *flow);
+enum flow_mark {
+	MARK_NONE,
+	MARK_ESTIMATE,
+	MARK_WIDE, /* its bounds are more than a quarter of it apart */
+	MARK_AT_MOST,
+	MARK_COUNT
+};
+
+enum flow_mark flow_mark_of(const struct flow *flow);
+const char *flow_mark_text(enum flow_mark mark);
+/* The figure that goes with its mark. */
+uint64_t flow_shown_bytes(const struct flow *flow);

@@ -128,7 +128,10 @@ static void explain_surplus(struct line *line, const struct report *report,
 	if (row->port->source == SOURCE_NETDEV)
 		line_add(line, TONE_PLAIN, "plain IP traffic on %s, ", row->port->link.netdev);
 	line_add(line, TONE_PLAIN,
-	         "datagrams, or QPs that the kernel does not list (DEVX, as UCX and GPUs use).");
+	         report->later->evidence[EVIDENCE_OBJECTS].state == EVIDENCE_ON
+	                 ? "datagrams, or what peers read from or wrote to DEVX QPs."
+	                 : "datagrams, or QPs that the kernel does not list (DEVX, as UCX and GPUs "
+	                   "use).");
 	if (row->candidates.count) {
 		line_add(line, TONE_PLAIN, " Holding the device open: ");
 		line_add_holders(line, &row->candidates);

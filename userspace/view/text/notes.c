@@ -42,7 +42,8 @@ struct note note_evidence(const struct snapshot *snapshot, enum evidence_kind ki
 	const enum evidence_kind end = with_user ? EVIDENCE_COUNT : EVIDENCE_USER;
 	struct note note = { "" };
 
-	if (kind >= end || evidence->state == EVIDENCE_ON)
+	if (kind >= end || evidence->state == EVIDENCE_ON || evidence->is_moot ||
+	    !evidence->reason[0])
 		return note;
 	for (enum evidence_kind other = 0; other < end; other++) {
 		if (snapshot->evidence[other].state != evidence->state ||

@@ -80,6 +80,7 @@ static struct traffic traffic_of(const struct sheet *sheet, const struct port_re
 			sheet->look->window_totals ? ledger->wire_bytes
 						   : counter_total(&port->traffic[way].bytes));
 		traffic.traced[way].estimated_bytes = ledger->books.estimated_bytes;
+		traffic.traced[way].unsized_bytes_at_most = ledger->books.unsized_bytes_at_most;
 		traffic.traced[way].bytes =
 			ledger->books.exact_bytes + ledger->books.estimated_bytes;
 	}

@@ -119,7 +119,11 @@ static void add_provenance(struct line *cell, const struct consumer *consumer)
 	vec_each(rail, &consumer->rails) {
 		sum.probed_ns += rail->probed_ns;
 		sum.unprobed_ns += rail->unprobed_ns;
+		sum.by_elimination += rail->by_elimination;
+		sum.by_psn += rail->by_psn + rail->by_rings + rail->by_probes;
 	}
+	if (sum.by_elimination > sum.by_psn / 100)
+		add_flag(cell, TONE_DIM, "by elimination");
 	if (sum.probed_ns && consumer->identity.kind != CONSUMER_KERNEL)
 		add_flag(cell, TONE_ACCENT,
 		         label_of("probed %s", format_percent(rail_probed_fraction(&sum)).text)

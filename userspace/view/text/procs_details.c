@@ -10,30 +10,34 @@
 
 static void add_legend(const struct report *report, struct page *page)
 {
-	static const char *const meanings[] = {
-		"~ estimated from packet counts",
-		"< at most: packets of unknown size",
-		"! under half of its busiest rail",
-		"? not measurable",
+	enum {
+		LAGS = MARK_COUNT,
+		UNKNOWN,
+		IN_JOB
 	};
-	const struct scale sizes = { 0 };
+	static const char *const meanings[] = {
+		[MARK_ESTIMATE] = "~ estimated",
+		[MARK_WIDE] = "~~ rough: --json has its bounds",
+		[MARK_AT_MOST] = "< at most: packets of unknown size",
+		[LAGS] = "! under half of its busiest rail",
+		[UNKNOWN] = "? not measurable",
+		[IN_JOB] = "(known only for its job: --by job)",
+	};
 	bool used[ARRAY_SIZE(meanings)] = { false };
 	char legend[256] = "";
 
 	vec_each(consumer, &report->consumers) {
 		vec_each(rail, &consumer->rails) {
 			for (size_t way = 0; way < DIRECTION_COUNT; way++) {
-				const char mark = scale_flow(&sizes, &rail->flow[way]).text[0];
-
-				used[0] |= mark == '~';
-				used[1] |= mark == '<';
+				used[rail_flow_is_known(rail, way) ? flow_mark_of(&rail->flow[way])
+				                                   : UNKNOWN] = true;
+				used[IN_JOB] |= rail->flow[way].job_samples > 0;
 			}
-			used[2] |= rail_lags(consumer, rail, report->seconds);
-			used[3] |= !rail_flow_is_known(rail, RX);
+			used[LAGS] |= rail_lags(consumer, rail, report->seconds);
 		}
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(meanings); i++) {
-		if (used[i])
+		if (used[i] && meanings[i])
 			TEXT_APPEND(legend, "%s%s", legend[0] ? "   " : "", meanings[i]);
 	}
 	if (legend[0]) {
@@ -180,23 +184,30 @@ void procs_qps(const struct report *report, const struct consumer *only, struct 
 static void add_full_flow(struct table *table, const struct rail *rail, enum direction way)
 {
 	const struct flow *flow = &rail->flow[way];
-	const char *mark = flow->estimated_bytes ? "~" : "";
 
-	if (!rail_flow_is_known(rail, TX))
+	if (!rail_flow_is_known(rail, way))
 		table_cell(table, TONE_DIM, "?");
 	else
-		table_cell(table, direction_tone(way), "%s%s", flow->unsized_packets ? "<" : mark,
-		           format_exact(flow->bytes + flow->unsized_bytes_at_most).text);
+		table_cell(table, direction_tone(way), "%s%s", flow_mark_text(flow_mark_of(flow)),
+		           format_exact(flow_shown_bytes(flow)).text);
 }
 
 static void add_operations(struct line *cell, const struct rail *rail)
 {
+	const bool of_rings = !rail_has_ops(rail) && rail_has_ring_ops(rail);
+
 	for (enum operation op = 0; op < OP_COUNT; op++) {
-		if (rail->ops[op].count)
+		const uint64_t count =
+			of_rings && op < OP_RECV ? rail->ring_ops[op].count : rail->ops[op].count;
+
+		if (count)
 			line_add(cell, TONE_PLAIN, "%s%s %s", cell->width ? ", " : "",
-			         format_exact(rail->ops[op].count).text, operation_name(op));
+			         format_exact(count).text, operation_name(op));
 	}
-	if (!rail_has_ops(rail))
+	if (of_rings)
+		line_add(cell, TONE_DIM,
+		         rail->missed_requests ? " (a sample of its rings)" : " (from its rings)");
+	else if (!rail_has_ops(rail))
 		line_add(cell, TONE_DIM, "not probed");
 	else if (rail->unprobed_ns)
 		line_add(cell, TONE_DIM, "%s(probed %s of the time)", cell->width ? " " : "",

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "account/qp_measure.h"
+
+#include "base/numbers.h"
+
+static bool is_kernels(const struct qp_account *account)
+{
+	return account->owner->consumer.identity.kind == CONSUMER_KERNEL;
+}
+
+/* A kernel consumer cannot post past the probes. An application can, unless it has met them. */
+static bool probes_see_all_sends(const struct qp_account *account)
+{
+	bool has_posted = false;
+
+	for (enum operation operation = 0; account->ops && operation < OP_RECV; operation++)
+		has_posted |= account->ops[operation].count > 0;
+	return account->probed &&
+	       (is_kernels(account) || (has_posted && !account->newly_unprobed_ns));
+}
+
+/* Precedence: probes that saw all of the sample, then the ring, then what the probes did see. */
+static void take_sized_work(struct qp_account *account, const struct port *port)
+{
+	const struct ring_progress *ring = account->ring;
+	const bool by_probes = probes_see_all_sends(account);
+	const enum framing framing = account->qp.path.framing;
+
+	account->by_ring = !by_probes && ring && ring->followed;
+	account->queue[TX].all_sized = by_probes || (account->by_ring && !ring->missed_requests);
+	/* Nothing but a receive brings a datagram in. */
+	account->queue[RX].all_sized =
+		account->polled && !account->newly_unpolled_ns &&
+		(account->qp.type == QP_UD || qp_is_management(account->qp.type));
+	for (enum operation operation = 0; operation < OP_COUNT; operation++) {
+		const struct posted *posted = account->by_ring && operation != OP_RECV
+		                                      ? &ring->ops[operation]
+		                                      : &account->traced[operation];
+		struct queue_account *queue = &account->queue[operation == OP_RECV ? RX : TX];
+
+		queue->exact_packets += posted->packets;
+		exact_work_add(&account->exact, operation, posted, account->qp.type,
+		               framing ? framing : port->link.framing);
+	}
+}
+
+static enum cover cover_of(const struct qp_account *account, enum direction index, uint64_t from_ns,
+                           uint64_t to_ns)
+{
+	const struct queue_account *queue = &account->queue[index];
+	const enum qp_state state = account->qp.state;
+	const bool is_fresh = account->sampled_ns >= to_ns;
+	const bool is_unready = state < QP_RTR || (state == QP_RTR && index == TX);
+
+	if ((index == TX ? account->is_mute : account->is_deaf) ||
+	    (qp_is_management(account->qp.type) && !queue->all_sized && !queue->measured))
+		return COVER_UNUSED;
+	if (!queue->psn.started && is_unready)
+		return is_fresh || account->is_devx ? COVER_UNUSED : COVER_LATE;
+	if (!queue->psn.started || (index == RX && account->qp.type == QP_UD))
+		return account->ended && !account->is_devx ? COVER_PART : COVER_NONE;
+	if (queue->restarted || account->ended)
+		return COVER_PART;
+	return is_fresh && account->span_began_ns >= from_ns ? COVER_WHOLE : COVER_LATE;
+}
+
+/* Every packet of a message but its last is full. */
+static double full_packets(struct queue_account *queue, uint64_t packets)
+{
+	const uint64_t messages = queue->messages.packets - queue->settled_messages;
+	const bool is_current = queue->messages_read_at == queue->psn.packets + 1;
+
+	queue->settled_messages = queue->messages.packets;
+	queue->messages.started &= is_current;
+	/* A count that stands still, or outruns the packets, is not to be believed. */
+	if (!is_current || !messages || messages > packets + queue->unacked)
+		return 0;
+	return (double)excess_u64(packets, messages + queue->unacked + 1);
+}
+
+static void measure_queue(struct qp_account *account, enum direction index, uint64_t from_ns,
+                          uint64_t to_ns)
+{
+	struct queue_account *queue = &account->queue[index];
+	const uint64_t packets = queue->psn.packets - queue->settled_packets;
+	const uint64_t own_ns = excess_u64(account->sampled_ns, account->span_began_ns);
+	const bool is_timely = account->span_began_ns >= from_ns;
+	const double full = full_packets(queue, packets);
+
+	/* Else later packets would be taken for the exact ones that the PSN never showed. */
+	if (queue->restarted)
+		queue->exact_packets =
+			min_u64(queue->exact_packets,
+		                excess_u64(queue->psn.packets, queue->credited_packets));
+	queue->earlier_measured = queue->measured;
+	queue->earlier_backlog = queue->backlog;
+	queue->measured = index == TX && queue->all_sized && is_kernels(account)
+	                          ? 0
+	                          : excess_u64(queue->psn.packets,
+	                                       queue->exact_packets + queue->credited_packets);
+	queue->credited_packets += queue->measured;
+	queue->backlog = (double)excess_u64(queue->exact_packets + queue->credited_packets,
+	                                    queue->psn.packets);
+	queue->settled_packets = queue->psn.packets;
+	queue->tally = (struct tally){ (double)packets, is_timely ? (double)packets : 0,
+		                       is_timely ? full : 0, queue->tally.packets };
+	queue->earlier_cover = queue->cover;
+	queue->cover = cover_of(account, index, from_ns, to_ns);
+	if (own_ns)
+		queue->rate = (double)queue->measured / seconds_from_ns(own_ns);
+	if (queue->cover == COVER_PART && !is_timely)
+		queue->cover = queue->measured ? COVER_LATE : COVER_PART;
+
+	/* Late packets wait for the port to have room for them, while their QP still moves. */
+	if (queue->cover == COVER_LATE)
+		queue->unseen = own_ns && !packets ? 0 : queue->unseen + (double)queue->measured;
+	else if (queue->cover == COVER_PART)
+		queue->unseen = queue->rate * seconds_from_ns(excess_u64(to_ns - from_ns, own_ns));
+	else
+		queue->unseen = 0;
+	queue->restarted = false;
+}
+
+/* How much of its sized work has yet to cross the wire: by its PSN, or else by its completions. */
+static void measure_waiting(struct qp_account *account, uint64_t port_ns, uint64_t span_ns)
+{
+	const struct queue_account *sends = &account->queue[TX];
+	const struct ring_progress *ring = account->ring;
+	const struct exact_work *exact = &account->exact;
+	const double reads = (double)(exact->packets[RX] - account->traced[OP_RECV].packets);
+	const double posted = (double)exact->packets[TX] + reads;
+	const double waited = account->waiting[TX] + account->waiting[RX];
+
+	for (enum direction way = 0; way < DIRECTION_COUNT; way++) {
+		const double part = posted > 0 ? (way == RX ? reads : posted - reads) / posted
+		                               : account->waiting[way] / fmax(waited, 1);
+		double waiting = account->ended ? 0 : account->waiting[way];
+
+		if (exact->packets[way])
+			account->packet_bytes[way] =
+				(double)exact->bytes[way] / (double)exact->packets[way];
+		if (sends->cover == COVER_WHOLE && (way == TX || !ring || !ring->times.watched_ns))
+			waiting = sends->backlog * part * account->packet_bytes[way];
+		else if (ring && ring->time_ns)
+			waiting = (double)ring->outstanding[way].bytes;
+		/* A change of source moves nothing. */
+		account->shift[way] =
+			(sends->cover == COVER_WHOLE) == (sends->earlier_cover == COVER_WHOLE)
+				? waiting - account->waiting[way]
+				: 0;
+		account->waiting[way] = waiting;
+	}
+
+	const uint64_t read_ns = ring && ring->time_ns ? ring->time_ns : port_ns + span_ns / 50;
+
+	account->lag_share =
+		fmin(fabs((double)read_ns - (double)port_ns) / (double)max_u64(span_ns, 1), 1);
+}
+
+void qp_account_measure(struct qp_account *account, const struct port *port, uint64_t span_ns)
+{
+	take_sized_work(account, port);
+	for (enum direction queue = 0; queue < DIRECTION_COUNT; queue++)
+		measure_queue(account, queue, port->sampled_ns - span_ns, port->sampled_ns);
+	measure_waiting(account, port->sampled_ns, span_ns);
+	account->span_began_ns = max_u64(account->span_began_ns, account->sampled_ns);
+}
+
+uint64_t qp_account_packets(const struct qp_account *account)
+{
+	return account->queue[TX].measured + account->queue[RX].measured +
+	       account->exact.packets[TX] + account->exact.packets[RX];
+}
+
+void qp_account_end_sample(struct qp_account *account, const struct estimator *estimator)
+{
+	for (enum direction way = 0; way < DIRECTION_COUNT; way++) {
+		account->earlier_bytes[way] = (double)account->exact.bytes[way];
+		account->queue[way].unseen *=
+			1 - estimator->fill[estimator->read_share[way] > 0.5 ? opposite(way) : way];
+	}
+	memset(account->traced, 0, sizeof(account->traced));
+	account->exact = (struct exact_work){ 0 };
+	account->ring = NULL;
+	account->longest_gap_ns = 0;
+}
