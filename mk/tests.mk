@@ -7,6 +7,8 @@ UNIT_SUPPORT := $(basename $(wildcard tests/unit/support/*.c))
 TEST_PROGRAMS := $(basename $(wildcard tests/programs/*.c))
 PROGRAM_SUPPORT := $(basename $(wildcard tests/programs/support/*.c))
 mpi_exchange_LIBRARIES := -lmpi
+mpi_allreduce_LIBRARIES := -lmpi
+unruly_writer_LIBRARIES := -lmlx5
 
 .PHONY: test-programs
 test-programs: $(BUILD)/ibtrace $(BUILD)/sanitize/ibtrace $(TEST_PROGRAMS:%=$(BUILD)/%) \

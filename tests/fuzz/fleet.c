@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct style style = style_for(stdout, false, size % 2);
 	struct fleet fleet = { .options = &options };
 
-	if (fleet_read(&fleet, &(string_list){ &path, 1, 1 })) {
+	if (fleet_read(&fleet, &(string_list){ &path, 1, 1 }, fleet_open_text, NULL)) {
 		fleet_judge(&fleet);
 		fleet_print_text(&fleet, &style, stdout);
 		fleet_print_json(&fleet, stdout);

@@ -59,6 +59,18 @@ run_pair() {
 	finish_pair
 }
 
+# Prints the path of a command that runs ibtrace as nobody.
+unprivileged_ibtrace() {
+	local copy=/run/unprivileged-ibtrace
+	if [ ! -e $copy ]; then
+		cp "$IBTRACE" $copy.real
+		printf '#!/bin/sh\nexec setpriv --reuid=65534 --regid=65534 --clear-groups %s "$@"\n' \
+			$copy.real >$copy
+		chmod 755 $copy $copy.real
+	fi
+	echo $copy
+}
+
 # netdev_counter INTERFACE NAME: for example r0a tx_bytes.
 netdev_counter() {
 	echo "$(<"/sys/class/net/$1/statistics/$2")"

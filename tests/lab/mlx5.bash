@@ -46,7 +46,26 @@ reset_adapters() {
 	local adapter
 	stop_background
 	rig unload
-	for adapter in 0 1; do
-		connectx set $adapter rate=0 delay_us=0 blackhole=0 freeze=0 link=1 refuse_query=0
+	for adapter in /sys/kernel/debug/connectx/[0-9]; do
+		connectx set "${adapter##*/}" rate=0 delay_us=0 blackhole=0 freeze=0 link=1 refuse_query=0
+	done
+}
+
+has_lines() {
+	(($(grep -c "$1" "$2") >= $3))
+}
+
+# start_job ARGUMENT...: sync-job, until every rank has made a step. RANKS gets the pids, by rank.
+start_job() {
+	local log pid rank
+	log=$(scratch)/job.log
+	background "$log" sync-job "$@"
+	wait_until -t 120 has_lines ready "$log" $(($# - 3)) || fail "$(<"$log")" || return
+	RANKS=()
+	for pid in $(pgrep -x 'lockstep|mpi_allreduce'); do
+		rank=$(grep -azE '^(OMPI_COMM_WORLD_)?RANK=' "/proc/$pid/environ" | tr -d '\0')
+		RANKS[${rank#*=}]=$pid
+		# Open MPI gives each rank a process group of its own.
+		echo "$pid" >>"$(scratch)/background.pids"
 	done
 }

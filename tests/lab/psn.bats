@@ -15,14 +15,7 @@ teardown() {
 
 # watch_rails [OPTION...]: as start_ibtrace, without BPF and as nobody.
 watch_rails() {
-	local copy=/run/unprivileged-ibtrace
-	if [ ! -e $copy ]; then
-		cp "$IBTRACE" $copy.real
-		printf '#!/bin/sh\nexec setpriv --reuid=65534 --regid=65534 --clear-groups %s "$@"\n' \
-			$copy.real >$copy
-		chmod 755 $copy $copy.real
-	fi
-	IBTRACE=$copy start_ibtrace procs --no-bpf "$@" 1
+	IBTRACE=$(unprivileged_ibtrace) start_ibtrace procs --no-bpf "$@" 1
 }
 
 # paced MEGABYTES_PER_SECOND: perftest's options for a steady rate.
@@ -68,7 +61,7 @@ measured() {
 	finish "$reader"
 	stop_ibtrace
 	read -ra figures < <(total "process($reader).rails[] | .rx_bytes" "process($source).rails[] | .tx_bytes" \
-		"process($reader).rails[] | select(.direction_assumed | not) | .tx_bytes" \
+		"process($reader).rails[] | .tx_bytes" \
 		"process($CLIENT_PID).rails[] | .tx_bytes" "process($SERVER_PID).rails[] | .rx_bytes")
 	measured "read" "${figures[0]}" $((200 * 65536)) 10
 	measured "served" "${figures[1]}" $((200 * 65536)) 10
@@ -77,8 +70,8 @@ measured() {
 	measured "64 bytes, received" "${figures[4]}" $((15000 * 64)) 25
 }
 
-@test "2% packet loss leaves totals within 10%" {
-	local figures
+@test "2% packet loss leaves totals within 10%, and within their bounds" {
+	local figures least most
 	watch_rails
 	tc qdisc add dev r0a root netem loss 2%
 	# shellcheck disable=SC2046
@@ -88,27 +81,34 @@ measured() {
 		"process($SERVER_PID).rails[].rx_bytes" 'port("rxe0a").window.tx_packets')
 	measured "sent" "${figures[0]}" $((250 * 65536)) 10
 	measured "received" "${figures[1]}" $((250 * 65536)) 10
+	read -r least most < <(total "process($CLIENT_PID).rails[] | "{.tx_bytes_min,.tx_bytes_max})
+	((least <= 250 * 65536 && most >= 250 * 65536)) || fail "between $least and $most"
 	((figures[2] > 250 * 16 * 105 / 100)) || fail "only ${figures[2]} packets: nothing was resent"
 }
 
-@test "small and large messages on one rail: packets are right, and so is the sum of bytes" {
-	# Timeout 0 keeps Linux 6.1 from resending, which would change the mix of sizes on the wire.
-	local large figures
+@test "a 64-byte writer beside a flood gets its packets, bounds that hold, and none of the flood" {
+	local figures
+	start_pair 0 ib_write_bw -s 65536 -n 100000000 -u 0
 	watch_rails
-	# shellcheck disable=SC2046
-	start_pair 0 ib_write_bw -s 65536 -n 250 -u 0 $(paced 4)
-	large=$CLIENT_PID
-	run_pair 0 ib_write_bw -s 64 -n 4000 -u 0 --rate_limit=1000 --rate_units=p --rate_limit_type=SW --burst_size=2
-	finish "$large"
+	run_pair 0 ib_write_bw -s 64 -n 2000 -u 0 -t 16
 	stop_ibtrace
-	read -ra figures < <(total "process($large).rails[] | .tx_bytes" "process($CLIENT_PID).rails[] | .tx_bytes" \
-		"process($large).rails[] | .tx_packets" "process($CLIENT_PID).rails[] | .tx_packets" \
-		'.consumers[].rails[].tx_unsized_packets' 'port("rxe0a").ledger.tx.retransmit_packets')
-	echo "# large: ${figures[0]} of $((250 * 65536)); small: ${figures[1]} of $((4000 * 64));" \
-		"${figures[4]} packets unsized, ${figures[5]} resent" >&3
-	assert_near $((figures[0] + figures[1])) $((250 * 65536 + 4000 * 64)) 10
-	assert_near "${figures[2]}" 4000 10
-	assert_near "${figures[3]}" 4000 10
+	read -ra figures < <(total "process($CLIENT_PID).rails[] | "{.tx_packets,.tx_bytes,.tx_bytes_min,.tx_bytes_max})
+	echo "# small: ${figures[*]:1} of $((2000 * 64))" >&3
+	assert_near "${figures[0]}" 2000 10
+	((figures[1] <= 2 * 2000 * 64 && figures[2] <= 2000 * 64 && figures[3] >= 2000 * 64))
+}
+
+@test "a fi_pingpong receiver's bytes are within its bounds" {
+	local server figures
+	watch_rails
+	next_pair
+	background "$SERVER_LOG" fi_pingpong -p verbs -e msg -d rxe0b -S 65536 -I 100 -B "$PAIR_PORT"
+	server=$!
+	wait_until is_listening "$PAIR_PORT"
+	fi_pingpong -p verbs -e msg -d rxe0a -S 65536 -I 100 -P "$PAIR_PORT" 192.0.2.2
+	stop_ibtrace
+	read -ra figures < <(total "process($server).rails[] | "{.rx_bytes_min,.rx_bytes_max})
+	((figures[0] <= 100 * 65536 + 4 && figures[1] >= 100 * 65536 + 4)) || fail "${figures[*]}"
 }
 
 @test "a reader beside a writer is right or flagged" {
@@ -133,10 +133,7 @@ moves_both_ways() {
 	start_pair 0 ib_write_bw -s 64 -D 600
 	wait_for_traffic r0a
 	watch_rails
-	# In one window: a tail of a few datagrams in the next would pass for a sample's skew.
-	kill -STOP "$IBTRACE_PID"
 	"$PROGRAMS/udp_bulk" 192.0.2.1 192.0.2.2 5000
-	kill -CONT "$IBTRACE_PID"
 	stop_ibtrace
 	read -ra figures < <(total 'port("rxe0a").ledger.tx.unattributed_bytes' \
 		"process($CLIENT_PID).rails[] | .tx_bytes" "process($CLIENT_PID).rails[] | .tx_packets" \

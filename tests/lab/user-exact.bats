@@ -73,3 +73,14 @@ setup_file() {
 	stop_ibtrace
 	assert_equal "$(total "${counts[@]}")" '200 1638400'
 }
+
+@test "exact: with WRITEs both ways, TX is what was posted and RX is what came" {
+	local truth=$((32 * 1048576)) figures
+	start_server 0 ib_write_bw -b -s 1048576 -n 32
+	REPORTS=$(scratch)/reports.json
+	"$IBTRACE" procs --exact --budget 100 --json -o "$REPORTS" 0.25 -- "${CLIENT[@]}"
+	read -ra figures < <(total '.consumers[] | rail("rxe0a") | '{.tx_bytes,.rx_bytes,.rx_unsized_bytes_at_most})
+	echo "# ${figures[*]} of $truth" >&3
+	assert_near "${figures[0]}" $truth 1
+	((figures[1] * 100 <= truth * 105 && (figures[1] + figures[2]) * 100 >= truth * 95))
+}

@@ -141,11 +141,6 @@ static void check_second(struct fabric *fabric, struct mix *mix, size_t second,
 			leeways[pid][way] = leeway_of(fabric, pid, way);
 			if (!rail_bounds_are_known(rail, way))
 				continue;
-			if (getenv("SEED"))
-				print_message("level %d second %zu pid %u way %d: %zu <= %zu "
-				              "(~%zu) <= %zu\n",
-				              level, second, pid, way, flow->bytes_min, truth,
-				              flow->bytes, flow->bytes_max);
 			require(flow->bytes_min <= truth + leeway);
 			require(truth <= flow->bytes_max + leeway);
 			require(flow->bytes_min <= flow->bytes && flow->bytes <= flow->bytes_max);
@@ -175,15 +170,6 @@ static void run_mix(void **state, struct mix *mix)
 	for (size_t second = 0; second < SECONDS; second++) {
 		stir(fabric, mix);
 		fabric_run(fabric, 1);
-		if (getenv("SEED"))
-			vec_each(s, &fabric->senders)
-				print_message("  pid %u role %d size %zu rate %.0f mtu %u unl %d "
-				              "devx %d ring %u probed %d resent %.1f rew %u gone "
-				              "%d skew %d qpr %.0f\n",
-				              s->pid, s->role, s->message_bytes,
-				              s->bytes_per_second, s->mtu, s->unlisted, s->is_devx,
-				              s->ring_depth, s->probed, s->resent_share, s->rewind,
-				              s->gone, mix->has_skew, fabric->qp_rate);
 		check_second(fabric, mix, second, leeways);
 	}
 	for (uint32_t pid = 1; pid <= PROCESSES; pid++) {
@@ -199,7 +185,7 @@ static void the_truth_stays_within_bounds_that_evidence_only_narrows(void **stat
 {
 	uint64_t narrowed[LEVEL_COUNT] = { 0 };
 
-	for (seed = getenv("SEED") ? (uint64_t)atoi(getenv("SEED")) : 1; seed <= MIXES; seed++) {
+	for (seed = 1; seed <= MIXES; seed++) {
 		struct mix mixes[LEVEL_COUNT];
 
 		for (level = 0; level < LEVEL_COUNT; level++) {

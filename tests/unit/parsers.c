@@ -104,15 +104,23 @@ static void pods_and_containers_are_found_under_both_cgroup_drivers(void **state
 	assert_string_equal(docker.pod, "");
 }
 
+static struct figure rank_in(const char *environment, size_t length)
+{
+	struct identity identity = { 0 };
+
+	parse_rank(environment, length, &identity);
+	return identity.rank;
+}
+
 static void the_innermost_launcher_gives_the_rank(void **state)
 {
 	static const char nested[] = "SLURM_PROCID=1\0LOCAL_RANK=3\0RANK=11";
 	static const char text[] = "RANK=secret\0PMIX_RANK=";
 
 	(void)state;
-	assert_int_equal(parse_rank(nested, sizeof(nested)).value, 11);
-	assert_int_equal(parse_rank(nested, sizeof("SLURM_PROCID=1")).value, 1);
-	assert_false(parse_rank(text, sizeof(text)).known);
+	assert_int_equal(rank_in(nested, sizeof(nested)).value, 11);
+	assert_int_equal(rank_in(nested, sizeof("SLURM_PROCID=1")).value, 1);
+	assert_false(rank_in(text, sizeof(text)).known);
 }
 
 static void durations_take_units_and_nothing_else(void **state)

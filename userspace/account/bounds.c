@@ -103,8 +103,8 @@ static void settle_way(const struct wire *wire, claim_list *claims, enum directi
 		const double most =
 			fmin(share->whole + rest.most + share->ahead,
 		             claim->rest.open[way] ? INFINITY : share->sized + share->beside);
-		const double least =
-			fmax(share->whole + rest.least, all.least + share->shift - share->doubt);
+		const double least = fmax(share->whole + rest.least - share->behind,
+		                          all.least + share->shift - share->doubt);
 
 		share->min = fmax(fmin(least, most), share->sized);
 		share->max =

@@ -67,6 +67,7 @@ struct share {
 	double whole;  /* of that: of queues whose every request was sized */
 	double beside; /* the most that can have gone unsized, unless `rest` is open */
 	double ahead;  /* the most that is credited in this sample, and in no tally of `rest` */
+	double behind; /* the most of those tallies that an earlier sample has had */
 	/* Payload that a ring's recent requests size, and the part of it that is in longer messages
 	 * and no PSN counts. */
 	double guess, elastic, guess_packets;

@@ -210,6 +210,15 @@ static void add_sized(struct claim *claim, const struct qp_account *qp, const st
 			(qp->queue[TX].all_sized ? (double)qp->exact.bytes[way] - received : 0) +
 			(qp->queue[RX].all_sized ? received : 0);
 		share->shift += qp->shift[way];
+		/* Between a sample that sized every READ and one that did not, nothing dates them.
+		 */
+		if (way == RX && !qp->queue[TX].all_sized) {
+			share->ahead += qp->unread;
+			share->behind += qp->earlier_unread;
+		}
+		share->doubt += way == RX ? excess(qp->unread + qp->earlier_unread,
+		                                   2 * qp->waiting[RX] - qp->shift[RX])
+		                          : 0;
 		/* A rewound PSN shows work as waiting that has been sent. */
 		share->doubt += wire->retries > 0 ? fabs(qp->shift[way]) : 0;
 		/* It is read later still. A PSN makes up for that; without one, the clock must. */

@@ -172,6 +172,7 @@ void report_build(struct report *report, struct snapshot *earlier, struct snapsh
 		.later = snapshot_retain(later),
 		.seconds = seconds_from_ns(excess_u64(later->monotonic_ns, earlier->monotonic_ns)),
 		.lists_qps = options->list_qps,
+		.selection = &options->selection,
 	};
 	vec_each(port, &later->ports) {
 		if (port_filter_takes(&options->ports, port->adapter.name, port->number))

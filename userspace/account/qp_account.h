@@ -91,6 +91,8 @@ struct qp_account {
 	double waiting[DIRECTION_COUNT];       /* bytes that were posted and not sent */
 	double earlier_bytes[DIRECTION_COUNT]; /* of the sample before */
 	double packet_bytes[DIRECTION_COUNT];  /* the mean, when it last had any */
+	double unread; /* the most that its READs had yet to bring, a sample ago */
+	double lag_ns; /* between reading the port and that work, a sample ago */
 
 	/* In this sample. */
 	const struct ring_progress *ring; /* in the observation; NULL if that has none */
@@ -98,7 +100,8 @@ struct qp_account {
 	struct exact_work exact; /* from the one or the other */
 	bool by_ring;
 	double shift[DIRECTION_COUNT]; /* the change of `waiting` */
-	double lag_share;              /* of the sample, between reading the port and that work */
+	double earlier_unread;
+	double lag_share; /* of the sample, between reading the port and that work */
 	uint64_t newly_unprobed_ns;
 	uint64_t newly_unpolled_ns;
 	uint64_t longest_gap_ns; /* between two samples of it */

@@ -72,6 +72,7 @@ static double full_packets(struct queue_account *queue, uint64_t packets)
 
 	queue->settled_messages = queue->messages.packets;
 	queue->messages.started &= is_current;
+	queue->unacked = is_current ? queue->unacked : 0;
 	/* A count that stands still, or outruns the packets, is not to be believed. */
 	if (!is_current || !messages || messages > packets + queue->unacked)
 		return 0;
@@ -151,10 +152,15 @@ static void measure_waiting(struct qp_account *account, uint64_t port_ns, uint64
 		account->waiting[way] = waiting;
 	}
 
+	account->earlier_unread = account->unread;
+	account->unread = account->waiting[RX] + (ring ? (double)ring->tail_bytes[RX] : 0);
+
 	const uint64_t read_ns = ring && ring->time_ns ? ring->time_ns : port_ns + span_ns / 50;
 
-	account->lag_share =
-		fmin(fabs((double)read_ns - (double)port_ns) / (double)max_u64(span_ns, 1), 1);
+	const double lag_ns = fabs((double)read_ns - (double)port_ns);
+
+	account->lag_share = fmin((lag_ns + account->lag_ns) / (double)max_u64(span_ns, 1), 1);
+	account->lag_ns = lag_ns;
 }
 
 void qp_account_measure(struct qp_account *account, const struct port *port, uint64_t span_ns)

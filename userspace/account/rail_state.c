@@ -2,6 +2,7 @@
 #include "account/rail_state.h"
 
 #include "base/numbers.h"
+#include "base/text.h"
 
 static bool posts_past_the_probes(const struct qp_account *qp)
 {
@@ -34,6 +35,35 @@ static void note_coverage(const struct qp_account *qp, uint64_t span_ns, struct 
 	             qp->newly_unpolled_ns, span_ns);
 }
 
+static void note_route(const struct qp_account *qp, struct rail *rail)
+{
+	const struct ring_progress *ring = qp->ring;
+	const struct ring_sample *sample = &ring->sample;
+	const struct queue_account *sends = &qp->queue[TX];
+	const bool has_one_peer = qp->qp.peer_qpn.known && qp->qp.path.peer[0];
+	const uint64_t sampled = max_u64(sample->single.count + sample->longer.count, 1);
+	struct route route = {
+		.requests = ring->missed_requests,
+		.bytes = ring->missed_requests *
+		         ((sample->single.bytes + sample->longer.bytes) / sampled),
+		.read_bytes = ring->missed_requests * (sample->read_bytes / sampled) +
+		              ring->ops[OP_READ].bytes,
+		.queues = ring->times,
+		.qp_count = !qp->ended,
+		.oldest_ns = qp->ended ? 0 : ring->oldest_ns,
+		.is_unacked = sends->unacked > 1 && sends->tally.packets <= 0 && !qp->ended,
+	};
+
+	for (enum operation operation = 0; operation < OP_RECV; operation++) {
+		route.requests += ring->ops[operation].count;
+		route.bytes += ring->ops[operation].bytes;
+	}
+	if (ring->followed && (has_one_peer || route.requests || route.oldest_ns))
+		route_add(rail_route(rail, has_one_peer ? qp->qp.path.peer : "",
+		                     has_one_peer ? 0 : qp->qp.qpn),
+		          &route);
+}
+
 static void note_ring(const struct qp_account *qp, struct rail *rail)
 {
 	const struct ring_progress *ring = qp->ring;
@@ -41,6 +71,7 @@ static void note_ring(const struct qp_account *qp, struct rail *rail)
 	for (enum operation operation = 0; ring->followed && operation < OP_RECV; operation++)
 		posted_add(&rail->ring_ops[operation], &ring->ops[operation]);
 	rail->missed_requests += qp->by_ring ? ring->missed_requests : 0;
+	note_route(qp, rail);
 	if (ring->times.watched_ns && !qp->ended)
 		rail->oldest_outstanding_ns =
 			figure_of(max_u64(rail->oldest_outstanding_ns.value, ring->oldest_ns));
@@ -71,6 +102,19 @@ void rail_note_qp(struct port_account *port, const struct qp_account *qp, const 
 	port->port.qp_count.value += port->port.qp_count.known;
 	rail->qp_count++;
 	rail->devx_qp_count += qp->is_devx;
+	rail->connecting_qp_count += qp->qp.state == QP_INIT;
+	/* Datagrams keep connections alive, and say nothing of how far a job has come. */
+	if (qp->qp.type != QP_UD && !qp->is_mute) {
+		const struct figure position = qp->ring ? qp->ring->position : FIGURE_UNKNOWN;
+
+		rail->position = (struct figure){ (uint16_t)(rail->position.value + position.value),
+			                          rail->position.known && position.known };
+	}
+	if (qp->qp.path.gid[0] && qp->qp.path.framing > FRAMING_INFINIBAND)
+		TEXT_COPY(rail->address,
+		          qp->qp.path.gid + (text_starts_with(qp->qp.path.gid, "::ffff:")
+		                                     ? strlen("::ffff:")
+		                                     : 0));
 	rail->error_qp_count += qp->qp.state == QP_ERR;
 	if (fold->lists_qps)
 		*vec_push(&rail->qps) = qp->qp;

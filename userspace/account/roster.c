@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "account/roster.h"
 
+#include "base/numbers.h"
 #include "base/text.h"
 
 static struct member *add_member(struct roster *roster, const struct identity *identity)
@@ -36,6 +37,17 @@ static struct member *add_process(struct roster *roster, const struct identity *
 	return member;
 }
 
+static void follow_activity(struct activity *known, struct activity now, uint64_t now_ns)
+{
+	const bool is_same = known->state &&
+	                     (known->state == now.state ||
+	                      (known->state <= PROCESS_SLEEPING && now.state <= PROCESS_SLEEPING));
+
+	now.since_ns = is_same ? known->since_ns : now_ns;
+	now.cpu_ns = max_u64(now.cpu_ns, known->cpu_ns);
+	*known = now;
+}
+
 void roster_fold(struct roster *roster, const struct observation *observation, uint64_t sequence)
 {
 	vec_each(identity, &observation->processes) {
@@ -43,8 +55,8 @@ void roster_fold(struct roster *roster, const struct observation *observation, u
 
 		if (known &&
 		    known->consumer.identity.process.start_ticks == identity->process.start_ticks) {
-			if (identity->rank.known)
-				known->consumer.identity.rank = identity->rank;
+			if (identity->rank.known && !known->consumer.identity.rank.known)
+				known->consumer.identity = *identity;
 			continue;
 		}
 		if (known) {
@@ -53,11 +65,22 @@ void roster_fold(struct roster *roster, const struct observation *observation, u
 		}
 		add_process(roster, identity);
 	}
+	vec_each(reading, &observation->activities) {
+		struct member *member = find_process(roster, reading->pid);
+
+		if (member)
+			follow_activity(&member->consumer.activity, reading->activity,
+			                observation->monotonic_ns);
+	}
 	vec_each(pid, &observation->exited) {
 		struct member *member = find_process(roster, *pid);
 
-		if (member)
-			member->exited_in = sequence;
+		if (!member)
+			continue;
+		member->exited_in = sequence;
+		follow_activity(&member->consumer.activity,
+		                (struct activity){ .state = PROCESS_EXITED },
+		                observation->monotonic_ns);
 	}
 }
 
@@ -127,6 +150,7 @@ struct rail *member_rail(struct member *member, const struct port *port)
 		rail = vec_push(&member->consumer.rails);
 		rail->port_serial = port->serial;
 		rail->port = port->number;
+		rail->position = figure_of(0);
 		rail->unmeasured = rail->receives_unmeasured = rail->has_bounds = true;
 	}
 	TEXT_COPY(rail->device, port->adapter.name);
@@ -141,7 +165,13 @@ void roster_begin_sample(struct roster *roster)
 				rail->latency_gap = LATENCY_NO_GAP;
 			rail->qp_count = rail->devx_qp_count = rail->error_qp_count = 0;
 			rail->oldest_outstanding_ns = FIGURE_UNKNOWN;
+			rail->connecting_qp_count = 0;
+			rail->position = figure_of(0);
 			rail->qps.count = 0;
+			vec_each(route, &rail->routes) {
+				route->oldest_ns = route->qp_count = 0;
+				route->is_unacked = false;
+			}
 		}
 	}
 }

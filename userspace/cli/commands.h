@@ -38,7 +38,7 @@ enum {
 	X(doctor, TAKES_REPORT | TAKES_FAIL_ON,                                                    \
 	  "what is wrong, the evidence, and what to do next")                                      \
 	X(fleet, TAKES_TEXT | TAKES_PORTS | TAKES_JOBS | TAKES_FINDINGS | TAKES_FAIL_ON,           \
-	  "compare nodes from their JSON reports")                                                 \
+	  "compare nodes from their JSON reports or recordings")                                   \
 	X(record, TAKES_REPORT | TAKES_SLOW, "write snapshots to a file")                          \
 	X(replay, TAKES_REPORT | TAKES_TITLE, "top over a recording")                              \
 	X(export, TAKES_JUDGED | TAKES_GROUPING, "a recording as a trace for Perfetto")            \

@@ -368,7 +368,8 @@ static void check_combinations(const struct options *options, const struct comma
 
 	if (!own->from && (run == run_replay || run == run_export))
 		refuse("this needs a recording: `replay FILE`, or `export --from FILE`");
-	if (!own->from && (own->since.text || own->until.text || own->all_consumers))
+	if (!own->from && run != run_fleet &&
+	    (own->since.text || own->until.text || own->all_consumers))
 		refuse("--since, --until and --all-consumers need --from");
 	if ((own->limits.bytes || own->limits.age_ns) && run != run_record)
 		refuse("--max-size and --max-age belong to record");

@@ -210,6 +210,9 @@ void collector_observe(struct collector *collector, bool everything, uint64_t ne
 
 	observation_init(observation);
 	gethostname(observation->hostname, sizeof(observation->hostname) - 1);
+	if (collector->kernel)
+		ring_evidence_prepare(&collector->rings, collector->kernel,
+		                      collector->options.probes);
 	read_ports(collector, everything, next_ns, observation);
 	judge_counter_evidence(observation);
 	if (!collector_has_ports(collector, why, sizeof(why)))
@@ -218,8 +221,7 @@ void collector_observe(struct collector *collector, bool everything, uint64_t ne
 		const struct qp_query query = { ask_about_qp, collector };
 
 		judge_psn_evidence(observation, collector->netlink_error);
-		ring_evidence_collect(&collector->rings, collector->kernel,
-		                      collector->options.probes, observation);
+		ring_evidence_collect(&collector->rings, observation);
 		kernel_evidence_collect(collector->kernel, observation, &query);
 		ring_evidence_explain(collector->kernel, collector->options.probes, observation);
 		user_evidence_collect(collector->user, observation);

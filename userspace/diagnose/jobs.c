@@ -209,6 +209,8 @@ static struct finding *add_about(struct report *report, const char *id, bool war
 		finding_add(&report->findings, id, warns ? SEVERITY_WARNING : SEVERITY_INFO, port);
 
 	finding->pid = process->process.pid;
+	finding->rank = process->rank;
+	TEXT_COPY(finding->job, process->job);
 	TEXT_FORMAT(finding->message, "%s (pid %u%s%s)", process->name, finding->pid,
 	            process->job[0] ? ", job " : "", process->job);
 	return finding;

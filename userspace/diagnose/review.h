@@ -46,6 +46,8 @@ struct watch {
 	uint64_t first_ns;
 	history moments;
 	VEC(struct port_record) ports;
+	struct snapshot *anchors[2];          /* from five to ten seconds ago, and from since */
+	consumer_list departed;               /* ranks */
 	VEC(struct process_record) processes; /* by serial */
 };
 
@@ -60,8 +62,13 @@ void follow_links(struct watch *watch, const struct snapshot *snapshot);
 void follow_jobs(struct watch *watch, const struct snapshot *snapshot, struct moment *present,
                  uint64_t elapsed_ns);
 
+void follow_sync(struct watch *watch, struct snapshot *snapshot);
+void follow_departures(struct watch *watch, const struct snapshot *snapshot);
+
 void judge_links(struct watch *watch, struct report *report);
 void judge_speeds(const struct finding_options *options, struct report *report);
 void judge_traffic(struct watch *watch, struct report *report);
 void judge_errors(struct watch *watch, struct report *report);
 void judge_jobs(struct watch *watch, struct report *report);
+/* Comes last, since it takes back what follows from a fault elsewhere. */
+void judge_sync(struct watch *watch, struct report *report);

@@ -23,6 +23,8 @@ void watch_feed(struct watch *watch, struct snapshot *snapshot)
 		watch->first_ns = now;
 	vec_keep(record, &watch->ports, snapshot_port(snapshot, record->serial));
 	follow_links(watch, snapshot);
+	follow_sync(watch, snapshot);
+	follow_departures(watch, snapshot);
 	follow_jobs(watch, snapshot, history_add(&watch->moments, snapshot),
 	            excess_u64(now, before));
 }
@@ -60,6 +62,7 @@ void watch_judge(struct watch *watch, struct report *report)
 	judge_traffic(watch, report);
 	judge_errors(watch, report);
 	judge_jobs(watch, report);
+	judge_sync(watch, report);
 	vec_keep(finding, &report->findings, !finding_is_ignored(watch->options, finding->id));
 	vec_sort(&report->findings, worst_first);
 	history_forget(&watch->moments, excess_u64(report->later->monotonic_ns, MEMORY_NS));
@@ -70,5 +73,8 @@ void watch_free(struct watch *watch)
 	history_free(&watch->moments);
 	vec_free(&watch->ports);
 	vec_free(&watch->processes);
+	snapshot_release(watch->anchors[0]);
+	snapshot_release(watch->anchors[1]);
+	consumer_list_free(&watch->departed);
 	free(watch);
 }

@@ -13,5 +13,8 @@ struct finding *node_add_finding(struct fleet_node *node, const char *id, enum s
 bool node_warns_of(const struct fleet_node *node, const char *id, const struct fleet_rail *rail);
 
 void fleet_check_traffic(const struct fleet *fleet, struct fleet_group *group);
+/* Gives the verdict, if it finds what a job waits for. */
+void fleet_check_sync(struct fleet *fleet);
+void fleet_check_counters(const struct fleet *fleet, struct fleet_group *group);
 void fleet_check_drift(struct fleet_group *group);
 void fleet_reach_verdict(struct fleet *fleet);

@@ -79,6 +79,7 @@ static void drop_other_jobs(struct fleet *fleet)
 			continue;
 		vec_free(&node->rails);
 		vec_free(&node->findings);
+		site_free(&node->site);
 		vec_remove(&fleet->nodes, i);
 	}
 }
@@ -114,6 +115,8 @@ static void settle_node(struct fleet_node *node, const struct finding_options *o
 			if (node_warns_of(node, lag_finding_id(lag), rail))
 				rail->lag = lag;
 		}
+		if (!rail->lag && node_warns_of(node, "rail-slow", rail))
+			rail->lag = LAG_SKEW;
 	}
 }
 
@@ -131,8 +134,12 @@ void fleet_judge(struct fleet *fleet)
 {
 	drop_other_jobs(fleet);
 	find_groups(fleet);
+	fleet_check_sync(fleet);
 	vec_each(group, &fleet->groups) {
-		fleet_check_traffic(fleet, group);
+		/* The rates of a job that hangs compare nothing. */
+		if (!group->nodes->site.waiting.count)
+			fleet_check_traffic(fleet, group);
+		fleet_check_counters(fleet, group);
 		fleet_check_drift(group);
 	}
 	vec_each(node, &fleet->nodes)

@@ -184,10 +184,16 @@ void fleet_add_sample(struct fleet *fleet, struct fleet_node *node, struct node_
 	node->report_count++;
 	vec_free(&node->findings);
 	vec_copy(&node->findings, &sample->findings);
+	site_free(&node->site);
+	node->site = sample->site;
+	sample->site = (struct site){ 0 };
+	vec_keep(port, &node->site.ports,
+	         port_filter_takes(&fleet->options->ports, port->device, port->number));
 }
 
 void node_sample_free(struct node_sample *sample)
 {
 	vec_free(&sample->ports);
 	vec_free(&sample->findings);
+	site_free(&sample->site);
 }

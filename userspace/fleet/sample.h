@@ -19,6 +19,7 @@ struct node_sample {
 	double seconds;
 	VEC(struct port_sample) ports;
 	finding_list findings;
+	struct site site;
 };
 
 /* Its traffic is averaged with that of the node's earlier reports; the rest replaces theirs. */

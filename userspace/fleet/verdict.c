@@ -136,14 +136,16 @@ static void blame_many_nodes(struct verdict *verdict, struct tally *tally, size_
 
 static void blame_nobody(struct verdict *verdict, const struct tally *tally)
 {
+	const char *opening = tally->other_warnings || tally->failed ? "" : "all alike: ";
+
 	verdict->kind = tally->measured ? VERDICT_ALIKE : VERDICT_UNKNOWN;
 	if (!tally->measured)
 		TEXT_COPY(verdict->message, "no node gave its traffic");
 	else if (!tally->busy)
-		TEXT_COPY(verdict->message, "all alike: no rail is busy");
+		TEXT_FORMAT(verdict->message, "%sno rail is busy", opening);
 	else
 		TEXT_FORMAT(verdict->message,
-		            "all alike: no rail or node lags, and %zu of %zu nodes are busy",
+		            "%sno rail or node lags, and %zu of %zu nodes are busy", opening,
 		            tally->busy, tally->measured);
 }
 
@@ -154,7 +156,9 @@ void fleet_reach_verdict(struct fleet *fleet)
 
 	vec_each(node, &fleet->nodes)
 		tally_node(&tally, node);
-	if (!tally.faults.count)
+	if (verdict->kind != VERDICT_UNKNOWN)
+		tally.other_warnings = 0;
+	else if (!tally.faults.count)
 		blame_nobody(verdict, &tally);
 	else if (tally.faulty_nodes == 1)
 		blame_one_node(verdict, &tally);

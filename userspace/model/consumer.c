@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "model/consumer.h"
 
+#include <math.h>
+
 #include "base/numbers.h"
 #include "base/text.h"
 
@@ -9,6 +11,14 @@ const char *operation_name(enum operation operation)
 	static const char *const names[OP_COUNT] = { "send", "write", "read", "atomic", "recv" };
 
 	return names[operation];
+}
+
+const char *process_state_name(enum process_state state)
+{
+	static const char *const names[] = { NULL,      "running", "sleeping",
+		                             "blocked", "stopped", "exited" };
+
+	return names[state];
 }
 
 const char *latency_gap_reason(enum latency_gap gap)
@@ -68,11 +78,53 @@ void posted_add(struct posted *sum, const struct posted *more)
 void queue_times_merge(struct queue_times *all, const struct queue_times *one)
 {
 	all->watched_ns = max_u64(all->watched_ns, one->watched_ns);
-	all->busy_ns = max_u64(all->busy_ns, one->busy_ns);
+	all->busy_ns += one->busy_ns;
 	all->depth_ns += one->depth_ns;
 	all->waited_ns += one->waited_ns;
 	all->completions += one->completions;
 	all->looks += one->looks;
+}
+
+double queue_busy_fraction(const struct queue_times *times, uint64_t watched_ns)
+{
+	return watched_ns ? fmin((double)times->busy_ns / (double)watched_ns, 1) : NAN;
+}
+
+double queue_depth(const struct queue_times *times, uint64_t watched_ns)
+{
+	return watched_ns ? (double)times->depth_ns / (double)watched_ns : NAN;
+}
+
+/* Little's law. */
+struct figure queue_mean_latency(const struct queue_times *times)
+{
+	return times->completions && times->waited_ns
+	               ? figure_of(times->waited_ns / times->completions)
+	               : FIGURE_UNKNOWN;
+}
+
+DEFINE_ORDER(by_peer, struct route, strcmp(a->peer, b->peer) ?: compare_u64(a->qpn, b->qpn))
+
+struct route *rail_route(struct rail *rail, const char *peer, uint32_t qpn)
+{
+	enum {
+		MOST_ROUTES = 1024
+	};
+	struct route wanted = { .qpn = qpn };
+
+	TEXT_COPY(wanted.peer, peer);
+	if (rail->routes.count >= MOST_ROUTES && !vec_search(&rail->routes, &wanted, by_peer))
+		wanted = (struct route){ 0 };
+
+	struct route *route = vec_search(&rail->routes, &wanted, by_peer);
+
+	if (route)
+		return route;
+	for (route = vec_push(&rail->routes);
+	     route > rail->routes.items && by_peer(route - 1, &wanted) > 0; route--)
+		*route = route[-1];
+	*route = wanted;
+	return route;
 }
 
 static double share(uint64_t covered, uint64_t uncovered)
@@ -113,6 +165,7 @@ void rail_free(struct rail *rail)
 	vec_each(peer, &rail->peers)
 		vec_free(&peer->latency_ns);
 	vec_free(&rail->peers);
+	vec_free(&rail->routes);
 	vec_free(&rail->qps);
 }
 
@@ -127,11 +180,30 @@ static uint64_t sum_u64(uint64_t a, uint64_t b)
 	return a + b;
 }
 
-static void combine_totals(struct rail *a, const struct rail *b, const struct arithmetic *with)
-{
 #define COMBINE(field, ...)        a->field = with->numbers(a->field, b->field);
 #define COMBINE_FLOW(field, ...)   COMBINE(flow[TX].field) COMBINE(flow[RX].field)
 #define COMBINE_QUEUES(field, ...) COMBINE(queues.field)
+
+static const struct arithmetic adding = { sum_u64, histogram_add };
+
+static void combine_routes(struct route *a, const struct route *b, const struct arithmetic *with)
+{
+	COMBINE(requests)
+	COMBINE(bytes)
+	COMBINE(read_bytes)
+	QUEUE_TOTALS(COMBINE_QUEUES)
+}
+
+void route_add(struct route *sum, const struct route *more)
+{
+	combine_routes(sum, more, &adding);
+	sum->qp_count += more->qp_count;
+	sum->oldest_ns = max_u64(sum->oldest_ns, more->oldest_ns);
+	sum->is_unacked |= more->is_unacked;
+}
+
+static void combine_totals(struct rail *a, const struct rail *b, const struct arithmetic *with)
+{
 	FLOW_TOTALS(COMBINE_FLOW)
 	RAIL_TOTALS(COMBINE)
 	QUEUE_TOTALS(COMBINE_QUEUES)
@@ -153,7 +225,9 @@ static void combine_totals(struct rail *a, const struct rail *b, const struct ar
 
 static void rail_add(struct rail *to, const struct rail *from)
 {
-	combine_totals(to, from, &(struct arithmetic){ sum_u64, histogram_add });
+	combine_totals(to, from, &adding);
+	vec_each(route, &from->routes)
+		route_add(rail_route(to, route->peer, route->qpn), route);
 	to->unmeasured &= from->unmeasured;
 	to->receives_unmeasured &= from->receives_unmeasured;
 	to->has_bounds |= from->has_bounds;
@@ -166,6 +240,9 @@ static void rail_add(struct rail *to, const struct rail *from)
 	to->qp_count += from->qp_count;
 	to->devx_qp_count += from->devx_qp_count;
 	to->error_qp_count += from->error_qp_count;
+	to->connecting_qp_count += from->connecting_qp_count;
+	to->position = from->position;
+	TEXT_COPY(to->address, from->address);
 	to->last_progress_ns = max_u64(to->last_progress_ns, from->last_progress_ns);
 	vec_each(qp, &from->qps)
 		*vec_push(&to->qps) = *qp;
@@ -201,12 +278,18 @@ void consumer_copy(struct consumer *to, const struct consumer *from)
 
 void consumer_subtract(struct consumer *later, const struct consumer *earlier)
 {
+	static const struct arithmetic subtracting = { excess_u64, histogram_subtract };
+
+	later->activity.cpu_ns = excess_u64(later->activity.cpu_ns, earlier->activity.cpu_ns);
 	vec_each(rail, &later->rails) {
 		const struct rail *before = consumer_rail(earlier, rail->port_serial);
 
-		if (before)
-			combine_totals(rail, before,
-			               &(struct arithmetic){ excess_u64, histogram_subtract });
+		if (!before)
+			continue;
+		combine_totals(rail, before, &subtracting);
+		vec_each(route, &before->routes)
+			combine_routes(rail_route(rail, route->peer, route->qpn), route,
+			               &subtracting);
 	}
 }
 

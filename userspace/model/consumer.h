@@ -36,6 +36,37 @@ struct peer_latency {
 	histogram latency_ns;
 };
 
+/* What a rail's send rings did for one peer. A QP whose peer is unknown is a route of its own. */
+struct route {
+	char peer[ADDRESS_SIZE];
+	uint32_t qpn; /* 0 when the peer is known; both empty for those beyond the limit */
+	uint64_t requests, bytes, read_bytes;
+	struct queue_times queues;
+
+	uint32_t qp_count; /* from here on: the present state */
+	uint64_t oldest_ns;
+	bool is_unacked; /* a QP has sent packets, and they have gone unanswered for a sample */
+};
+
+typedef VEC(struct route) route_list;
+
+enum process_state {
+	PROCESS_UNKNOWN,
+	PROCESS_RUNNING,
+	PROCESS_SLEEPING,
+	PROCESS_BLOCKED,
+	PROCESS_STOPPED,
+	PROCESS_EXITED
+};
+
+/* What a process's main thread is doing. */
+struct activity {
+	enum process_state state;
+	uint64_t since_ns; /* the first sample to find it so; running and sleeping count as one */
+	char wait_channel[48]; /* where it is blocked */
+	uint64_t cpu_ns;       /* of all its threads */
+};
+
 /* Why a consumer whose timing was asked for has none. */
 enum latency_gap {
 	LATENCY_NO_GAP,
@@ -55,6 +86,7 @@ struct rail {
 	struct op_usage ops[OP_COUNT];
 	struct posted ring_ops[OP_RECV]; /* as read from its rings */
 	struct queue_times queues;
+	route_list routes;              /* by peer and QPN */
 	VEC(struct peer_latency) peers; /* of kernel consumers */
 
 	/* The present state, also in a report. */
@@ -67,14 +99,18 @@ struct rail {
 	uint32_t qp_count;
 	uint32_t devx_qp_count;
 	uint32_t error_qp_count;
-	uint64_t last_progress_ns; /* monotonic; 0 when it never moved */
-	VEC(struct qp) qps;        /* empty unless asked for */
+	uint32_t connecting_qp_count; /* in INIT */
+	struct figure position;       /* the sum of its send rings', which wraps at 16 bits */
+	char address[ADDRESS_SIZE];   /* on RoCE, as its peers know it */
+	uint64_t last_progress_ns;    /* monotonic; 0 when it never moved */
+	VEC(struct qp) qps;           /* empty unless asked for */
 };
 
 struct consumer {
 	uint64_t serial; /* rises with each new consumer */
 	struct identity identity;
-	bool gone;             /* it has exited, and this snapshot is the last to hold it */
+	bool gone; /* it has exited, and this snapshot is the last to hold it */
+	struct activity activity;
 	uint32_t member_count; /* of a group */
 	VEC(struct rail) rails;
 };
@@ -82,6 +118,8 @@ struct consumer {
 typedef VEC(struct consumer) consumer_list;
 
 const char *operation_name(enum operation operation);
+/* NULL when unknown. */
+const char *process_state_name(enum process_state state);
 /* A sentence; NULL when there is no gap. */
 const char *latency_gap_reason(enum latency_gap gap);
 
@@ -91,6 +129,14 @@ bool rail_bounds_are_known(const struct rail *rail, enum direction way);
 /* The weakest evidence under a hundredth or more of its payload; NULL when it has none. */
 const char *rail_basis(const struct rail *rail);
 void queue_times_merge(struct queue_times *all, const struct queue_times *one);
+/* These are NAN, or unknown, while its completions are not seen. `watched_ns` is the rail's. */
+double queue_busy_fraction(const struct queue_times *times, uint64_t watched_ns);
+double queue_depth(const struct queue_times *times, uint64_t watched_ns);
+struct figure queue_mean_latency(const struct queue_times *times);
+/* Adds it when it is new. */
+struct route *rail_route(struct rail *rail, const char *peer, uint32_t qpn);
+/* Its totals and its state. */
+void route_add(struct route *sum, const struct route *more);
 void posted_add(struct posted *sum, const struct posted *more);
 /* The share of the rail's time that `ops`, or latencies, cover; 0 when never probed. */
 double rail_probed_fraction(const struct rail *rail);

@@ -8,6 +8,8 @@ const struct finding_kind finding_kinds[] = {
 	{ "no-device", SCOPE_PORTS },
 	{ "rail-idle", SCOPE_PORTS },
 	{ "rail-skew", SCOPE_PORTS },
+	{ "rail-slow", SCOPE_PORTS },
+	{ "rank-stuck", SCOPE_PORTS },
 	{ "job-stalled", SCOPE_PORTS },
 	{ "qp-error", SCOPE_PORTS },
 	{ "link-down", SCOPE_PORTS },
@@ -66,7 +68,8 @@ struct finding *finding_add(finding_list *findings, const char *id, enum severit
 
 int finding_order(const struct finding *a, const struct finding *b)
 {
-	int order = compare_u64(b->severity, a->severity);
+	int order =
+		compare_u64(b->severity, a->severity) ?: compare_u64(a->is_folded, b->is_folded);
 
 	if (!order)
 		order = port_order(a->device, a->port, b->device, b->port);

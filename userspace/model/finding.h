@@ -32,8 +32,11 @@ struct finding {
 	char device[DEVICE_NAME_SIZE]; /* empty when it is about no one device */
 	uint32_t port;                 /* 0: none */
 	uint32_t pid;                  /* 0: none */
-	char message[384];             /* what is wrong, with the evidence */
-	char hint[384];                /* the next step */
+	char job[32];                  /* empty: none */
+	struct figure rank;
+	bool is_folded;    /* it follows from another finding, and text leaves it out */
+	char message[384]; /* what is wrong, with the evidence */
+	char hint[384];    /* the next step */
 };
 
 typedef VEC(struct finding) finding_list;

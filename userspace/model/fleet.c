@@ -36,6 +36,7 @@ void fleet_free(struct fleet *fleet)
 	vec_each(node, &fleet->nodes) {
 		vec_free(&node->rails);
 		vec_free(&node->findings);
+		site_free(&node->site);
 	}
 	vec_free(&fleet->groups);
 	vec_free(&fleet->nodes);
@@ -59,8 +60,8 @@ const char *node_status_name(enum node_status status)
 
 const char *verdict_name(enum verdict_kind kind)
 {
-	static const char *const names[] = { "unknown", "alike", "rail",
-		                             "node",    "plane", "scattered" };
+	static const char *const names[] = { "unknown", "alike",     "rail", "node",
+		                             "plane",   "scattered", "rank", "link" };
 
 	return names[kind];
 }

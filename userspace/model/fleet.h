@@ -4,6 +4,7 @@
 /* Many nodes' reports, cut down to what is compared. Equal text in a fleet has one address. */
 
 #include "model/report.h"
+#include "model/site.h"
 
 /* What should be the same on every node of a job. */
 enum setting {
@@ -50,6 +51,7 @@ struct fleet_node {
 	double seconds;
 	VEC(struct fleet_rail) rails; /* in natural order */
 	finding_list findings;
+	struct site site; /* its last report, for the rules about synchronous jobs */
 
 	enum lag lag;       /* of the whole node */
 	unsigned int alarm; /* 0 without a finding, else one more than the worst severity */
@@ -79,7 +81,9 @@ enum verdict_kind {
 	VERDICT_RAIL,
 	VERDICT_NODE,
 	VERDICT_PLANE,
-	VERDICT_SCATTERED
+	VERDICT_SCATTERED,
+	VERDICT_RANK,
+	VERDICT_LINK
 };
 
 struct verdict {
@@ -87,6 +91,7 @@ struct verdict {
 	const char *node;   /* or NULL */
 	const char *device; /* or NULL */
 	uint32_t port;
+	struct figure rank;
 	char message[512];
 };
 

@@ -16,6 +16,7 @@ enum health_class {
 	HEALTH_TIMEOUT,
 	HEALTH_NOT_READY,
 	HEALTH_FAILURE, /* work ended in error */
+	HEALTH_CLASS_COUNT
 };
 
 /* The last column is the width at which one under counters/ saturates; 0 is a hw_counter. */

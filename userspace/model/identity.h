@@ -39,6 +39,9 @@ struct identity {
 	char pod[64];
 	char container[16];
 	struct figure rank;
+	uint32_t first_rank,
+		rank_count;  /* of those that its launcher says are on this node; 0: unknown */
+	uint32_t world_size; /* 0: unknown */
 	struct process_id ancestors[MAX_ANCESTORS]; /* parent first, up to a pid of 0 */
 };
 

@@ -24,6 +24,7 @@ void observation_free(struct observation *observation)
 	vec_free(&observation->traced);
 	vec_free(&observation->owned);
 	vec_free(&observation->processes);
+	vec_free(&observation->activities);
 	vec_free(&observation->exited);
 	vec_free(&observation->holders);
 	vec_free(&observation->events);

@@ -126,8 +126,10 @@ struct ring_progress {
 	uint64_t missed_requests; /* they went round unread; an estimate */
 	struct ring_sample sample;
 	struct posted outstanding[DIRECTION_COUNT]; /* now, by the way that its payload goes */
-	struct queue_times times;                   /* zero unless its completions are seen */
-	uint64_t oldest_ns;                         /* an age, at least */
+	uint64_t tail_bytes[DIRECTION_COUNT]; /* unsignalled, so nothing says when they went */
+	struct figure position;   /* of its next request, in blocks; it wraps at 16 bits */
+	struct queue_times times; /* zero unless its completions are seen */
+	uint64_t oldest_ns;       /* an age, at least */
 };
 
 /* An application's QP, as its open file holds it. */
@@ -158,6 +160,11 @@ struct holder {
 
 typedef VEC(struct holder) holder_list;
 
+struct process_reading {
+	uint32_t pid;
+	struct activity activity; /* without `since_ns` */
+};
+
 struct observation {
 	uint64_t monotonic_ns;
 	uint64_t wall_ns;
@@ -167,7 +174,8 @@ struct observation {
 	VEC(struct traced_qp) traced;
 	owned_qp_list owned;
 	VEC(struct identity) processes; /* owners of QPs and events, the first time each is seen */
-	VEC(uint32_t) exited;           /* pids once given in `processes` whose process has ended */
+	VEC(struct process_reading) activities;
+	VEC(uint32_t) exited; /* pids once given in `processes` whose process has ended */
 	holder_list holders;
 	event_list events;
 	struct figure lost[LOSS_COUNT]; /* cumulative; each starts as a known 0 */

@@ -67,7 +67,7 @@
 	/* Requests that went round a ring unread; an estimate. */                                 \
 	X(missed_requests, "missed_requests", NOT_SHOWN, NULL)
 
-/* Of send queues that are watched from outside. The first two are of its busiest QP. */
+/* Of send queues that are watched from outside. Each but the first adds up over QPs. */
 #define QUEUE_TOTALS(X)                                                                            \
 	X(watched_ns, "watched_ns", NOT_SHOWN, NULL)                                               \
 	X(busy_ns, "busy_ns", NOT_SHOWN, NULL)                                                     \

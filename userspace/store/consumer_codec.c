@@ -28,6 +28,7 @@ static const char *latency_gap_name(enum latency_gap gap)
 
 CODEC_NAMES(consumer_kind, consumer_kind_name, CONSUMER_GROUP + 1);
 CODEC_NAMES(latency_gap, latency_gap_name, LATENCY_UNREACHABLE + 1);
+CODEC_NAMES(process_state, process_state_name, PROCESS_EXITED + 1);
 CODEC_NAMES(operation, operation_name, OP_COUNT);
 const struct codec_names recorded_operation_names = { operation_name_of, OP_COUNT };
 
@@ -65,6 +66,18 @@ CODEC_SCHEMA(posted, static, (), CODEC_NUMBER(count), CODEC_NUMBER(bytes), CODEC
 CODEC_SCHEMA(queue_times, static, (), QUEUE_TOTALS(CODEC_TOTAL));
 #undef CODEC_TYPE
 
+#define CODEC_TYPE route
+CODEC_SCHEMA(route, static, (.key_rows = 2), CODEC_TEXT(peer), CODEC_NUMBER(qpn),
+             CODEC_NUMBER(requests), CODEC_NUMBER(bytes), CODEC_NUMBER(read_bytes),
+             CODEC_STRUCT(queues, &queue_times_schema), CODEC_NUMBER(qp_count),
+             CODEC_NUMBER(oldest_ns), CODEC_BOOL(is_unacked));
+#undef CODEC_TYPE
+
+#define CODEC_TYPE activity
+CODEC_SCHEMA(activity, static, (), CODEC_ENUM(state, &process_state_names), CODEC_NUMBER(since_ns),
+             CODEC_TEXT(wait_channel), CODEC_NUMBER(cpu_ns));
+#undef CODEC_TYPE
+
 #define CODEC_TYPE rail
 CODEC_SCHEMA(rail, static, (.key_rows = 1), CODEC_NUMBER(port_serial), CODEC_TEXT(device),
              CODEC_NUMBER(port), CODEC_ARRAY(flow, &flow_schema, &direction_names),
@@ -76,7 +89,9 @@ CODEC_SCHEMA(rail, static, (.key_rows = 1), CODEC_NUMBER(port_serial), CODEC_TEX
              CODEC_NUMBER(devx_qp_count), CODEC_ARRAY(ring_ops, &posted_schema, &operation_names),
              CODEC_STRUCT(queues, &queue_times_schema), CODEC_ENUM(latency_gap, &latency_gap_names),
              CODEC_FIGURE(oldest_outstanding_ns), CODEC_NUMBER(qp_count),
-             CODEC_NUMBER(error_qp_count), CODEC_LIST(qps, &qp_schema, MAX_QPS));
+             CODEC_NUMBER(error_qp_count), CODEC_NUMBER(connecting_qp_count),
+             CODEC_FIGURE(position), CODEC_TEXT(address),
+             CODEC_LIST(routes, &route_schema, MAX_PEERS), CODEC_LIST(qps, &qp_schema, MAX_QPS));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE process_id
@@ -87,12 +102,14 @@ CODEC_SCHEMA(process_id, , (), CODEC_NUMBER(pid), CODEC_NUMBER(start_ticks));
 CODEC_SCHEMA(identity, static, (), CODEC_TEXT(id), CODEC_ENUM(kind, &consumer_kind_names),
              CODEC_TEXT(name), CODEC_STRUCT(process, &process_id_schema), CODEC_FIGURE(uid),
              CODEC_TEXT(user), CODEC_TEXT(cgroup), CODEC_TEXT(job), CODEC_TEXT(pod),
-             CODEC_TEXT(container), CODEC_FIGURE(rank),
+             CODEC_TEXT(container), CODEC_FIGURE(rank), CODEC_NUMBER(first_rank),
+             CODEC_NUMBER(rank_count), CODEC_NUMBER(world_size),
              CODEC_ARRAY(ancestors, &process_id_schema, NULL));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE consumer
 CODEC_SCHEMA(consumer, , (.key_rows = 1), CODEC_NUMBER(serial),
-             CODEC_STRUCT(identity, &identity_schema), CODEC_BOOL(gone), CODEC_NUMBER(member_count),
+             CODEC_STRUCT(identity, &identity_schema), CODEC_BOOL(gone),
+             CODEC_STRUCT(activity, &activity_schema), CODEC_NUMBER(member_count),
              CODEC_LIST(rails, &rail_schema, MAX_RAILS));
 #undef CODEC_TYPE

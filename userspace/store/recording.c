@@ -154,6 +154,22 @@ static int open_seekable(struct recording_file *file, struct stat *status)
 	                                                   : fcntl(file->copy, F_DUPFD_CLOEXEC, 0);
 }
 
+bool recording_is_at(const char *path)
+{
+	struct stat status;
+	char start[MAGIC_BYTES];
+
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return !stat(path, &status) && S_ISDIR(status.st_mode);
+
+	int file = open(path, O_RDONLY | O_CLOEXEC);
+	const bool is_one = read(file, start, sizeof(start)) == sizeof(start) &&
+	                    !memcmp(start, FRAME_MAGIC, sizeof(start));
+
+	descriptor_close(&file);
+	return is_one;
+}
+
 static void explain_other_content(int file, const char *path)
 {
 	char start[32] = "";

@@ -30,6 +30,8 @@ struct recording {
 
 /* `path` is a file, a flight recorder's folder, or "-". False after saying why. */
 bool recording_open(struct recording *recording, const char *path);
+/* Whether that is a folder, or a plain file that starts as a recording does. */
+bool recording_is_at(const char *path);
 /* A descriptor for the caller to close, or -1. */
 int recording_open_file(const struct recording *recording, size_t file);
 /* The last segment that starts at or before that time; else the first. */

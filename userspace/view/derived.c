@@ -96,6 +96,29 @@ bool rail_has_ring_ops(const struct rail *rail)
 	return requests > 0;
 }
 
+DEFINE_ORDER(longest_wait_first, struct route,
+             compare_u64(b->oldest_ns >= NS_PER_SECOND, a->oldest_ns >= NS_PER_SECOND) ?: compare_u64(b->is_unacked, a->is_unacked)
+             ?: compare_u64(b->queues.busy_ns, a->queues.busy_ns) ?: strverscmp(a->peer, b->peer) ?: compare_u64(a->qpn, b->qpn))
+
+route_list rail_notable_routes(const struct rail *rail)
+{
+	enum {
+		NOTABLE = 4
+	};
+	struct route others = { 0 };
+	route_list routes;
+
+	vec_copy(&routes, &rail->routes);
+	vec_keep(route, &routes, route->qp_count || route->requests);
+	vec_sort(&routes, longest_wait_first);
+	if (routes.count <= NOTABLE + 1)
+		return routes;
+	while (routes.count > NOTABLE)
+		route_add(&others, &routes.items[--routes.count]);
+	*vec_push(&routes) = others;
+	return routes;
+}
+
 bool rail_knows_bytes(const struct rail *rail, enum operation operation)
 {
 	return operation != OP_RECV || rail->polled_ns || rail->ops[OP_RECV].bytes;

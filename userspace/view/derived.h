@@ -32,6 +32,8 @@ bool ledger_has_remainder(const struct ledger *ledger);
 /* Whether probes saw any of the window. */
 bool rail_has_ops(const struct rail *rail);
 bool rail_has_ring_ops(const struct rail *rail);
+/* For the caller to free: the few that waited longest, and then the others as one. */
+route_list rail_notable_routes(const struct rail *rail);
 /* A receive's size is known only from the poll that completes it. */
 bool rail_knows_bytes(const struct rail *rail, enum operation operation);
 bool rail_knows_latency(const struct rail *rail, enum operation operation);

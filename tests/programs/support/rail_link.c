@@ -50,7 +50,7 @@ static void create_cq(struct link_end *end, const struct link_shape *shape)
 	require(end->cq, "create a CQ");
 }
 
-static void open_end(struct link_end *end, const char *device, const struct link_shape *shape)
+void link_end_open(struct link_end *end, const char *device, const struct link_shape *shape)
 {
 	*end = (struct link_end){ .context = open_device(device) };
 	create_cq(end, shape);
@@ -58,7 +58,7 @@ static void open_end(struct link_end *end, const char *device, const struct link
 	struct ibv_qp_init_attr_ex wanted = {
 		.send_cq = end->cq,
 		.recv_cq = end->cq,
-		.cap = { shape->depth, shape->depth, 2, 1, 0 },
+		.cap = { shape->depth, shape->depth, 2, 1, shape->inline_bytes },
 		.qp_type = IBV_QPT_RC,
 		.sq_sig_all = shape->signal_all,
 		.comp_mask = IBV_QP_INIT_ATTR_PD |
@@ -82,15 +82,28 @@ static void open_end(struct link_end *end, const char *device, const struct link
 	        "move to INIT");
 }
 
-static void connect_end(struct link_end *end, const struct link_end *peer, uint8_t retries)
+struct link_address link_end_address(const struct link_end *end)
+{
+	struct link_address address = { end->qp->qp_num, .buffer = end->buffer.addr,
+		                        .key = end->memory->rkey };
+	struct ibv_port_attr port;
+
+	require(!ibv_query_port(end->context, 1, &port), "read the port");
+	address.lid = port.lid;
+	require(port.lid || !ibv_query_gid(end->context, 1, GID_INDEX, &address.gid), "read a GID");
+	return address;
+}
+
+void link_end_connect(struct link_end *end, struct link_address peer, uint8_t retries)
 {
 	struct ibv_qp_attr path = {
 		.qp_state = IBV_QPS_RTR,
 		.path_mtu = IBV_MTU_4096,
-		.dest_qp_num = peer->qp->qp_num,
+		.dest_qp_num = peer.qpn,
 		.min_rnr_timer = 12,
-		.ah_attr = { .grh = { .sgid_index = GID_INDEX, .hop_limit = 1 },
-		             .is_global = 1,
+		.ah_attr = { .grh = { .dgid = peer.gid, .sgid_index = GID_INDEX, .hop_limit = 1 },
+		             .dlid = peer.lid,
+		             .is_global = !peer.lid,
 		             .port_num = 1 },
 		/* 67 ms where the retries are to run out, else 4 s, so that a delay causes none. */
 		.timeout = retries < 7 ? 14 : 20,
@@ -98,7 +111,6 @@ static void connect_end(struct link_end *end, const struct link_end *peer, uint8
 		.rnr_retry = 7,
 	};
 
-	require(!ibv_query_gid(peer->context, 1, GID_INDEX, &path.ah_attr.grh.dgid), "read a GID");
 	require(!ibv_modify_qp(end->qp, &path,
 	                       IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
 	                               IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC |
@@ -114,10 +126,10 @@ static void connect_end(struct link_end *end, const struct link_end *peer, uint8
 void rail_link_open(struct rail_link *link, const char *from, const char *to,
                     const struct link_shape *shape)
 {
-	open_end(&link->receiver, to, shape);
-	open_end(&link->sender, from, shape);
-	connect_end(&link->receiver, &link->sender, shape->retries);
-	connect_end(&link->sender, &link->receiver, shape->retries);
+	link_end_open(&link->receiver, to, shape);
+	link_end_open(&link->sender, from, shape);
+	link_end_connect(&link->receiver, link_end_address(&link->sender), shape->retries);
+	link_end_connect(&link->sender, link_end_address(&link->receiver), shape->retries);
 }
 
 struct ibv_send_wr rail_link_write(struct rail_link *link)

@@ -9,6 +9,7 @@
 struct link_shape {
 	uint32_t depth; /* of each queue */
 	uint32_t size;  /* of the buffer that all requests use */
+	uint32_t inline_bytes;
 	uint8_t retries;
 	bool signal_all;
 	bool extended_posts;
@@ -29,8 +30,20 @@ struct rail_link {
 	struct link_end receiver;
 };
 
+/* What a peer must know of an end. */
+struct link_address {
+	uint32_t qpn;
+	uint16_t lid; /* 0 on RoCE */
+	union ibv_gid gid;
+	uint64_t buffer;
+	uint32_t key;
+};
+
 /* Ends the program with a message and errno unless `holds`. */
 void require(bool holds, const char *what);
+void link_end_open(struct link_end *end, const char *device, const struct link_shape *shape);
+struct link_address link_end_address(const struct link_end *end);
+void link_end_connect(struct link_end *end, struct link_address peer, uint8_t retries);
 void rail_link_open(struct rail_link *link, const char *from, const char *to,
                     const struct link_shape *shape);
 /* An unsignalled RDMA WRITE of the whole buffer. */

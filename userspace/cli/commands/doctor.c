@@ -79,6 +79,10 @@ int run_doctor(struct options *options)
 		.print_text = print_text,
 		.on_report = note_faults,
 	};
+
+	/* Where no ring can be read, only timing finds a slow rail. */
+	options->probes.user_polls |= options->probes.user_posts;
+
 	const int status = loop_run(options, &loop);
 
 	erase_progress(&doctor);

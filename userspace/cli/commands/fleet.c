@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <errno.h>
+#include <sys/mman.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/loop.h"
 #include "fleet/input/input.h"
 #include "fleet/judge.h"
+#include "store/recording.h"
 #include "view/fleet_view.h"
 
 /* Files that hold nothing of any node are a mistake in the command, not failed nodes. */
@@ -63,6 +66,28 @@ static int print_fleet(const struct fleet *fleet, const struct options *options)
 	return STATUS_DONE;
 }
 
+/* A recording stands for the report that `--json --from` gives of it. */
+static int open_input(void *context, const char *path)
+{
+	struct options own = *(const struct options *)context;
+	char output[32];
+
+	if (!recording_is_at(path))
+		return fleet_open_text(NULL, path);
+
+	int reports = memfd_create("reports", MFD_CLOEXEC);
+
+	TEXT_FORMAT(output, "/proc/self/fd/%d", reports);
+	own.output = output;
+	own.json = true;
+	own.interval_ns = 0;
+	own.recording.from = path;
+	own.report = (struct report_options){ 0 };
+	if (loop_run(&own, &(struct loop){ .plan.allows_no_device = true }) != STATUS_DONE)
+		descriptor_close(&reports);
+	return reports;
+}
+
 static int compare_nodes(struct fleet *fleet, const struct options *options)
 {
 	if (!options->files.count) {
@@ -75,8 +100,8 @@ static int compare_nodes(struct fleet *fleet, const struct options *options)
 			return STATUS_FAILED;
 		}
 	}
-	if (!fleet_read(fleet, &options->files) || !names_a_node(fleet) ||
-	    !patterns_leave_a_rail(fleet))
+	if (!fleet_read(fleet, &options->files, open_input, (void *)options) ||
+	    !names_a_node(fleet) || !patterns_leave_a_rail(fleet))
 		return STATUS_FAILED;
 	fleet_judge(fleet);
 	if (!fleet->nodes.count) {

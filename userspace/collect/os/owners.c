@@ -14,7 +14,9 @@ struct owner {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static VEC(struct owner) known; /* by pid */
 static VEC(struct identity) fresh;
-static VEC(uint32_t) wanted; /* the job's */
+static VEC(struct process_reading) activities;
+/* The job's. */
+static VEC(uint32_t) wanted;
 
 DEFINE_ORDER(compare_pid, struct owner, compare_u64(a->id.pid, b->id.pid))
 
@@ -59,12 +61,30 @@ void owners_note(uint32_t pid)
 	*vec_push(&fresh) = identity;
 }
 
+static void read_activities(void)
+{
+	__typeof__(known) owners;
+
+	pthread_mutex_lock(&lock);
+	vec_copy(&owners, &known);
+	pthread_mutex_unlock(&lock);
+	vec_each(owner, &owners) {
+		const struct process_reading reading = { owner->id.pid,
+			                                 process_activity(owner->id) };
+
+		HOLD(&lock);
+		*vec_push(&activities) = reading;
+	}
+	vec_free(&owners);
+}
+
 static uint64_t note_wanted(struct job *job)
 {
 	(void)job;
 	vec_each(pid, &wanted)
 		owners_note(*pid);
 	vec_free(&wanted);
+	read_activities();
 	return 0;
 }
 
@@ -74,7 +94,8 @@ static void want(uint32_t pid)
 		*vec_push(&wanted) = pid;
 }
 
-static void list_wanted(const struct observation *observation)
+/* False when there is no owner at all. */
+static bool list_wanted(const struct observation *observation)
 {
 	static uint64_t newest_serial;
 	const uint64_t seen = newest_serial;
@@ -91,6 +112,7 @@ static void list_wanted(const struct observation *observation)
 		want(event->tgid);
 	vec_each(owner, &known)
 		want(owner->lacks_rank ? owner->id.pid : 0);
+	return wanted.count || known.count;
 }
 
 void owners_collect(struct observation *observation, uint64_t deadline_ns)
@@ -98,17 +120,20 @@ void owners_collect(struct observation *observation, uint64_t deadline_ns)
 	static struct job job = { .run = note_wanted };
 	size_t kept = 0;
 
-	if (job_await(&job, 0)) {
-		list_wanted(observation);
-		if (wanted.count)
-			job_submit(&job);
-		job_await(&job, deadline_ns);
-	}
-	HOLD(&lock);
+	pthread_mutex_lock(&lock);
 	vec_each(identity, &observation->processes) {
 		if (!find(identity->process.pid))
 			remember((struct owner){ identity->process, !identity->rank.known });
 	}
+	pthread_mutex_unlock(&lock);
+	if (job_await(&job, 0) && list_wanted(observation)) {
+		job_submit(&job);
+		job_await(&job, deadline_ns);
+	}
+	HOLD(&lock);
+	vec_each(reading, &activities)
+		*vec_push(&observation->activities) = *reading;
+	vec_free(&activities);
 	vec_each(identity, &fresh)
 		*vec_push(&observation->processes) = *identity;
 	vec_free(&fresh);

@@ -164,7 +164,7 @@ enum identified process_identify(uint32_t pid, struct identity *identity)
 	if (cgroups)
 		parse_cgroups(cgroups, identity);
 	if (environment)
-		identity->rank = parse_rank(environment, length);
+		parse_rank(environment, length, identity);
 	free(cgroups);
 	free(environment);
 	return late ? PARTLY_IDENTIFIED : WHOLLY_IDENTIFIED;
@@ -188,6 +188,28 @@ bool process_is_running(struct process_id id)
 		return false;
 	/* The main thread is a zombie too when it has merely left before the others. */
 	return stat.state != 'Z' || read_status_number(id.pid, "Threads:").value > 1;
+}
+
+struct activity process_activity(struct process_id id)
+{
+	struct activity activity = { .state = PROCESS_EXITED };
+	struct process_stat stat;
+
+	if (!read_stat(id.pid, &stat) || stat.start_ticks != id.start_ticks ||
+	    (stat.state == 'Z' && !process_is_running(id)))
+		return activity;
+	activity.cpu_ns = stat.cpu_ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+	activity.state = stat.state == 'R'                        ? PROCESS_RUNNING
+	                 : stat.state == 'D'                      ? PROCESS_BLOCKED
+	                 : stat.state == 'T' || stat.state == 't' ? PROCESS_STOPPED
+	                                                          : PROCESS_SLEEPING;
+
+	char *channel =
+		activity.state == PROCESS_BLOCKED ? process_read(id.pid, "wchan", NULL) : NULL;
+
+	TEXT_COPY(activity.wait_channel, channel && !text_equal(channel, "0") ? channel : "");
+	free(channel);
+	return activity;
 }
 
 bool process_exists(uint32_t pid)

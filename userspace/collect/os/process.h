@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 #include "base/clock.h"
-#include "model/identity.h"
+#include "model/consumer.h"
 
 enum identified {
 	NOT_IDENTIFIED,    /* there is no such process; a zombie still is one */
@@ -18,6 +18,7 @@ enum identified process_identify(uint32_t pid, struct identity *identity);
 bool process_id_of(uint32_t pid, struct process_id *id);
 /* Whether that very process, not a later one with its pid, still runs. */
 bool process_is_running(struct process_id id);
+struct activity process_activity(struct process_id id);
 /* 0 when the thread has gone. */
 uint32_t process_of_thread(uint32_t thread);
 /* Cheaper than process_is_running(), and blind to a reused pid. */

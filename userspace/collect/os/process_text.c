@@ -21,6 +21,8 @@ bool parse_process_stat(const char *text, struct process_stat *stat)
 	/* Counted from the state. The name can hold anything, so it ends at the last bracket. */
 	enum {
 		PARENT_FIELD = 1,
+		USER_TIME_FIELD = 11,
+		SYSTEM_TIME_FIELD = 12,
 		START_FIELD = 19
 	};
 	const char *open = strchr(text, '(');
@@ -35,6 +37,9 @@ bool parse_process_stat(const char *text, struct process_stat *stat)
 			stat->state = *field;
 		if (index == PARENT_FIELD)
 			stat->parent = (uint32_t)leading_number(field).value;
+		if (index == USER_TIME_FIELD || index == SYSTEM_TIME_FIELD)
+			stat->cpu_ticks = (index == USER_TIME_FIELD ? 0 : stat->cpu_ticks) +
+			                  leading_number(field).value;
 		if (index == START_FIELD) {
 			stat->start_ticks = leading_number(field).value;
 			return true;
@@ -139,21 +144,48 @@ void parse_cgroups(const char *text, struct identity *identity)
 	}
 }
 
-struct figure parse_rank(const char *environment, size_t length)
+static struct figure number_named(const char *environment, size_t length, const char *name)
 {
-	/* Innermost launcher first: torchrun or mpirun inside one srun task share its PROCID. */
-	static const char *const variables[] = { "RANK=", "OMPI_COMM_WORLD_RANK=", "PMIX_RANK=",
-		                                 "SLURM_PROCID=" };
+	for (const char *entry = environment; name && entry < environment + length;
+	     entry += strlen(entry) + 1) {
+		uint64_t number = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
-		for (const char *entry = environment; entry < environment + length;
-		     entry += strlen(entry) + 1) {
-			uint64_t rank = 0;
-
-			if (text_starts_with(entry, variables[i]) &&
-			    text_to_u64(entry + strlen(variables[i]), &rank) && rank <= UINT32_MAX)
-				return figure_of(rank);
-		}
+		if (text_starts_with(entry, name) && entry[strlen(name)] == '=' &&
+		    text_to_u64(entry + strlen(name) + 1, &number) && number <= UINT32_MAX)
+			return figure_of(number);
 	}
 	return FIGURE_UNKNOWN;
+}
+
+void parse_rank(const char *environment, size_t length, struct identity *identity)
+{
+	/* Innermost launcher first: torchrun or mpirun inside one srun task share its PROCID. */
+	static const struct {
+		const char *rank, *world_size, *local_rank, *local_size;
+	} launchers[] = {
+		{ "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE" },
+		{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
+		  "OMPI_COMM_WORLD_LOCAL_SIZE" },
+		{ "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS" },
+		{ "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK",
+		  "MV2_COMM_WORLD_LOCAL_SIZE" },
+		{ "PMIX_RANK", NULL, NULL, NULL },
+		{ "SLURM_PROCID", "SLURM_NTASKS", NULL, NULL },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(launchers) && !identity->rank.known; i++) {
+		const struct figure local =
+			number_named(environment, length, launchers[i].local_rank);
+
+		identity->rank = number_named(environment, length, launchers[i].rank);
+		if (!identity->rank.known)
+			continue;
+		identity->world_size =
+			(uint32_t)number_named(environment, length, launchers[i].world_size).value;
+		if (!local.known || local.value > identity->rank.value)
+			return;
+		identity->first_rank = (uint32_t)(identity->rank.value - local.value);
+		identity->rank_count =
+			(uint32_t)number_named(environment, length, launchers[i].local_size).value;
+	}
 }

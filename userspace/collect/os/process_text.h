@@ -10,6 +10,7 @@ struct process_stat {
 	char state;
 	uint32_t parent;
 	uint64_t start_ticks;
+	uint64_t cpu_ticks;
 };
 
 bool parse_process_stat(const char *text, struct process_stat *stat);
@@ -18,5 +19,5 @@ const char *status_field(const char *text, const char *label);
 struct figure parse_status_number(const char *text, const char *label);
 /* Sets the cgroup, and the Slurm job, pod and container that it names, for cgroup v1 and v2. */
 void parse_cgroups(const char *text, struct identity *identity);
-/* `environment` is `length` bytes of terminated entries. No other value is looked at. */
-struct figure parse_rank(const char *environment, size_t length);
+/* Sets the rank and what goes with it. `environment` is `length` bytes of terminated entries. */
+void parse_rank(const char *environment, size_t length, struct identity *identity);

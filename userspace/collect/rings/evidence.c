@@ -99,19 +99,29 @@ static void await_walk(struct walker *walker)
 	job_await(&walker->job, monotonic_ns() + 2 * PATIENCE_NS);
 }
 
-void ring_evidence_collect(struct ring_evidence *rings, const struct kernel_evidence *kernel,
-                           const struct probe_options *options, struct observation *observation)
+void ring_evidence_prepare(struct ring_evidence *rings, const struct kernel_evidence *kernel,
+                           const struct probe_options *options)
 {
 	const struct module_probes *module = kernel_evidence_objects(kernel);
-	struct evidence *evidence = &observation->evidence[EVIDENCE_OBJECTS];
 
 	if (!module || module->incarnation != rings->incarnation)
 		ring_evidence_close(rings);
-	if (!module || !module->attachment.iterator ||
-	    !vec_find(port, &observation->ports, has_devx(port)))
+	if (rings->walker || rings->is_unwanted || !module || !module->attachment.iterator)
 		return;
 	rings->incarnation = module->incarnation;
-	rings->walker = rings->walker ?: walker_new(&module->attachment, wants_rings(options));
+	rings->walker = walker_new(&module->attachment, wants_rings(options));
+	await_walk(rings->walker);
+}
+
+void ring_evidence_collect(struct ring_evidence *rings, struct observation *observation)
+{
+	struct evidence *evidence = &observation->evidence[EVIDENCE_OBJECTS];
+
+	rings->is_unwanted = !vec_find(port, &observation->ports, has_devx(port));
+	if (rings->is_unwanted)
+		ring_evidence_close(rings);
+	if (!rings->walker)
+		return;
 	await_walk(rings->walker);
 	HOLD(&rings->walker->lock);
 

@@ -392,6 +392,9 @@ static struct ring_progress take_news(struct followed_qp *qp, bool followed, uin
 
 	news.followed = followed;
 	news.time_ns = now_ns;
+	news.position = (struct figure){ qp->ring.head, followed };
+	for (enum direction way = 0; way < DIRECTION_COUNT; way++)
+		news.tail_bytes[way] = qp->ring.tail.work[way].bytes;
 	if (is_busy(qp)) {
 		news.oldest_ns = max_u64(now_ns - qp->ring.outstanding.items->seen_ns, 1);
 		vec_each(batch, &qp->ring.outstanding) {

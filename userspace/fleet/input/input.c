@@ -332,34 +332,37 @@ static bool read_lines(struct input *input, int descriptor)
 	return !input->refusal[0] && !reader.problem[0];
 }
 
-static bool read_file(struct fleet *fleet, struct roster *roster, const char *path)
+int fleet_open_text(void *context, const char *path)
 {
-	const bool is_stdin = text_equal(path, "-");
-	const int descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+	const int descriptor = text_equal(path, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+	                                             : open(path, O_RDONLY | O_CLOEXEC);
 
-	if (descriptor < 0) {
+	(void)context;
+	if (descriptor < 0)
 		log_line("cannot open %s: %s", path, strerror(errno));
-		return false;
-	}
-
-	struct input input = { .fleet = fleet,
-		               .roster = roster,
-		               .source = fleet_text(fleet, is_stdin ? "standard input" : path) };
-	const bool done = read_lines(&input, descriptor);
-
-	input_free(&input);
-	if (!is_stdin)
-		close(descriptor);
-	return done;
+	return descriptor;
 }
 
-bool fleet_read(struct fleet *fleet, const string_list *paths)
+bool fleet_read(struct fleet *fleet, const string_list *paths, fleet_opener *open_file,
+                void *context)
 {
 	struct roster roster = { .fleet = fleet };
 	bool done = true;
 
-	vec_each(path, paths)
-		done = done && read_file(fleet, &roster, *path);
+	for (size_t i = 0; done && i < paths->count; i++) {
+		const char *path = paths->items[i];
+		const int descriptor = open_file(context, path);
+		struct input input = {
+			.fleet = fleet,
+			.roster = &roster,
+			.source = fleet_text(fleet, text_equal(path, "-") ? "standard input" : path)
+		};
+
+		done = descriptor >= 0 && read_lines(&input, descriptor);
+		input_free(&input);
+		if (descriptor >= 0)
+			close(descriptor);
+	}
 	roster_finish(&roster);
 	return done;
 }

@@ -5,7 +5,9 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "fleet/input/fields.h"
 #include "fleet/input/limits.h"
+#include "fleet/input/site.h"
 
 enum {
 	KNOWN_SCHEMA = 1,
@@ -13,80 +15,87 @@ enum {
 	SETTING_SIZE = 1024,
 };
 
-/* No link comes near it, and sums of such rates stay finite. */
-static const double GREATEST_NUMBER = 1e18;
-
-#define KEY(name)                                                                                  \
-	{                                                                                          \
-		name, sizeof(name) - 1                                                             \
-	}
-static const struct {
-	const char *name;
-	size_t length;
-} keys[] = {
-	KEY("schema"),
-	KEY("hostname"),
-	KEY("seconds"),
-	KEY("adapters"),
-	KEY("name"),
-	KEY("driver"),
-	KEY("firmware"),
-	KEY("board_id"),
-	KEY("hca_type"),
-	KEY("pci_address"),
-	KEY("physical_function"),
-	KEY("pci"),
-	KEY("link"),
-	KEY("ports"),
-	KEY("port_number"),
-	KEY("state"),
-	KEY("rate"),
-	KEY("rate_bytes_per_second"),
-	KEY("link_layer"),
-	KEY("mtu"),
-	KEY("sm_lid"),
-	KEY("subnet_prefix"),
-	KEY("interface"),
-	KEY("counter_source"),
-	KEY("gid_layout"),
-	KEY("tx_bytes_per_second"),
-	KEY("rx_bytes_per_second"),
-	KEY("consumers"),
-	KEY("job"),
-	KEY("findings"),
-	KEY("id"),
-	KEY("severity"),
-	KEY("device"),
-	KEY("port"),
-	KEY("pid"),
-	KEY("message"),
-	KEY("hint"),
+static const char *const keys[] = {
+	"schema",
+	"hostname",
+	"seconds",
+	"adapters",
+	"name",
+	"driver",
+	"firmware",
+	"board_id",
+	"hca_type",
+	"pci_address",
+	"physical_function",
+	"pci",
+	"link",
+	"ports",
+	"port_number",
+	"state",
+	"rate",
+	"rate_bytes_per_second",
+	"link_layer",
+	"mtu",
+	"sm_lid",
+	"subnet_prefix",
+	"interface",
+	"counter_source",
+	"gid_layout",
+	"tx_bytes_per_second",
+	"rx_bytes_per_second",
+	"consumers",
+	"job",
+	"findings",
+	"id",
+	"severity",
+	"device",
+	"port",
+	"pid",
+	"message",
+	"hint",
+	"lid",
+	"health",
+	"change",
+	"rank",
+	"world_size",
+	"exited",
+	"state_ns",
+	"wait_channel",
+	"cpu_ns",
+	"rails",
+	"qp_count",
+	"error_qp_count",
+	"connecting_qp_count",
+	"tx_packets",
+	"rx_packets",
+	"idle_ns",
+	"ring_position",
+	"address",
+	"busy_fraction",
+	"routes",
+	"peer",
+	"qpn",
+	"requests",
+	"bytes",
+	"read_bytes",
+	"oldest_outstanding_ns",
+	"unacknowledged",
 };
+
+static bool is_named(const char *name, const char *key, size_t length)
+{
+	return name[0] == key[0] && !strncmp(name, key, length) && strlen(name) == length;
+}
 
 bool report_key_is_read(const char *key, size_t length)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		if (keys[i].length == length && !memcmp(keys[i].name, key, length))
+	for (size_t i = 0; length && i < ARRAY_SIZE(keys) + HEALTH_COUNT; i++) {
+		if (is_named(i < ARRAY_SIZE(keys) ? keys[i]
+		                                  : health_kinds[i - ARRAY_SIZE(keys)].name,
+		             key, length))
 			return true;
 	}
 	return false;
-}
-
-/* A member of another type than expected counts as absent. */
-static json_object *member(const json_object *object, const char *key, json_type type)
-{
-	json_object *value = NULL;
-
-	return json_object_object_get_ex(object, key, &value) && json_object_is_type(value, type)
-	               ? value
-	               : NULL;
-}
-
-static const char *text_of(const json_object *object, const char *key)
-{
-	json_object *value = member(object, key, json_type_string);
-
-	return value ? json_object_get_string(value) : "";
 }
 
 static const char *kept_text_of(struct fleet *fleet, const json_object *object, const char *key,
@@ -96,40 +105,6 @@ static const char *kept_text_of(struct fleet *fleet, const json_object *object, 
 
 	text_copy(text, size, text_of(object, key));
 	return fleet_text(fleet, text);
-}
-
-/* Negative when there is none. Some tools quote numbers, to keep all their digits. */
-static double number_of(const json_object *object, const char *key)
-{
-	json_object *value = NULL;
-
-	json_object_object_get_ex(object, key, &value);
-
-	const json_type type = json_object_get_type(value);
-	double number = -1;
-
-	if (type == json_type_int || type == json_type_double) {
-		number = json_object_get_double(value);
-	} else if (type == json_type_string) {
-		const char *text = json_object_get_string(value);
-
-		/* json-c gives 0 for text that is no number. */
-		if (json_object_get_double(value) > 0 || text_equal(text, "0"))
-			number = json_object_get_double(value);
-	}
-	return number >= 0 && number <= GREATEST_NUMBER ? number : -1;
-}
-
-static struct figure figure_from(const json_object *object, const char *key)
-{
-	const double number = number_of(object, key);
-
-	return number < 0 ? FIGURE_UNKNOWN : figure_of((uint64_t)number);
-}
-
-static size_t length_of(const json_object *list)
-{
-	return list ? json_object_array_length(list) : 0;
 }
 
 static void read_adapter(const json_object *json, struct adapter *adapter)
@@ -220,6 +195,8 @@ static void read_findings(struct fleet *fleet, const json_object *list, finding_
 		TEXT_COPY(finding->device, text_of(json, "device"));
 		TEXT_COPY(finding->message, text_of(json, "message"));
 		TEXT_COPY(finding->hint, text_of(json, "hint"));
+		TEXT_COPY(finding->job, text_of(json, "job"));
+		finding->rank = figure_from(json, "rank");
 		finding->port = (uint32_t)figure_from(json, "port").value;
 		finding->pid = (uint32_t)figure_from(json, "pid").value;
 	}
@@ -259,6 +236,7 @@ static enum parse_status read_report(struct fleet *fleet, const json_object *jso
 	sample->seconds = seconds > 0 ? seconds : 1;
 	sample->job = job_of(fleet, member(json, "consumers", json_type_array));
 	read_findings(fleet, member(json, "findings", json_type_array), &sample->findings);
+	site_read(json, sample->seconds, &sample->site);
 	return read_ports(fleet, adapters, sample);
 }
 

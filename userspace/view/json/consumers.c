@@ -74,6 +74,37 @@ static void put_ring_operations(struct json_writer *json, const struct rail *rai
 	json_end_object(json);
 }
 
+static void put_queues(struct json_writer *json, const struct queue_times *times,
+                       const struct rail *rail)
+{
+	json_put_share(json, "busy_fraction", queue_busy_fraction(times, rail->queues.watched_ns));
+	json_put_share(json, "queue_depth", queue_depth(times, rail->queues.watched_ns));
+	json_put_figure(json, "mean_latency_ns", queue_mean_latency(times));
+}
+
+static void put_routes(struct json_writer *json, const struct rail *rail)
+{
+	route_list routes = rail_notable_routes(rail);
+
+	json_begin_array(json, "routes");
+	vec_each(route, &routes) {
+		json_begin_object(json, NULL);
+		json_put_text(json, "peer", route->peer);
+		json_put_nonzero(json, "qpn", route->qpn);
+		json_put_u64(json, "qp_count", route->qp_count);
+		json_put_u64(json, "requests", route->requests);
+		json_put_u64(json, "bytes", route->bytes);
+		json_put_u64(json, "read_bytes", route->read_bytes);
+		put_queues(json, &route->queues, rail);
+		json_put_figure(json, "oldest_outstanding_ns",
+		                (struct figure){ route->oldest_ns, rail->queues.watched_ns > 0 });
+		json_put_bool(json, "unacknowledged", route->is_unacked);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	vec_free(&routes);
+}
+
 static void put_timing(struct json_writer *json, const struct rail *rail)
 {
 	json_put_text(json, "latency_reason", latency_gap_reason(rail->latency_gap));
@@ -140,6 +171,13 @@ static void put_rail(struct json_writer *json, const struct report *report, cons
 	json_put_figure(json, "idle_ns", (struct figure){ idle_ns, rail->last_progress_ns != 0 });
 	put_operations(json, rail);
 	put_timing(json, rail);
+	put_queues(json, &rail->queues, rail);
+	put_routes(json, rail);
+	json_put_u64(json, "connecting_qp_count", rail->connecting_qp_count);
+	json_put_figure(json, "ring_position",
+	                (struct figure){ rail->position.value,
+	                                 rail->position.known && rail->queues.watched_ns });
+	json_put_text(json, "address", rail->address);
 	if (report->lists_qps)
 		put_qps(json, rail);
 	json_end_object(json);
@@ -158,6 +196,18 @@ static void put_identity(struct json_writer *json, const struct identity *identi
 	json_put_text(json, "pod", identity->pod);
 	json_put_text(json, "container", identity->container);
 	json_put_figure(json, "rank", identity->rank);
+	json_put_nonzero(json, "world_size", identity->world_size);
+}
+
+static void put_activity(struct json_writer *json, const struct activity *activity, uint64_t now_ns)
+{
+	json_put_text(json, "state", process_state_name(activity->state));
+	json_put_figure(json, "state_ns",
+	                (struct figure){ excess_u64(now_ns, activity->since_ns),
+	                                 activity->state != PROCESS_UNKNOWN });
+	json_put_text(json, "wait_channel", activity->wait_channel);
+	json_put_figure(json, "cpu_ns",
+	                (struct figure){ activity->cpu_ns, activity->state != PROCESS_UNKNOWN });
 }
 
 void json_put_consumers(struct json_writer *json, const struct report *report)
@@ -166,6 +216,7 @@ void json_put_consumers(struct json_writer *json, const struct report *report)
 	vec_each(consumer, &report->consumers) {
 		json_begin_object(json, NULL);
 		put_identity(json, &consumer->identity);
+		put_activity(json, &consumer->activity, report->later->monotonic_ns);
 		json_put_bool(json, "exited", consumer->gone);
 		json_put_nonzero(json, "member_count", consumer->member_count);
 		json_begin_array(json, "rails");

@@ -49,6 +49,7 @@ static void put_verdict(struct json_writer *json, const struct verdict *verdict)
 	json_put_text(json, "hostname", verdict->node);
 	json_put_text(json, "device", verdict->device);
 	json_put_nonzero(json, "port", verdict->port);
+	json_put_figure(json, "rank", verdict->rank);
 	json_put_string(json, "message", verdict->message);
 	json_end_object(json);
 }

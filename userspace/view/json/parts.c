@@ -46,6 +46,8 @@ void json_put_finding_fields(struct json_writer *json, const struct finding *fin
 	json_put_text(json, "device", finding->device);
 	json_put_nonzero(json, "port", finding->port);
 	json_put_nonzero(json, "pid", finding->pid);
+	json_put_text(json, "job", finding->job);
+	json_put_figure(json, "rank", finding->rank);
 	json_put_string(json, "message", finding->message);
 	json_put_string(json, "hint", finding->hint);
 }

@@ -80,6 +80,18 @@ static void put_oldest_request(const struct subject *of)
 		family_put_seconds(of->family, &of->labels, of->usage->oldest_outstanding_ns.value);
 }
 
+#define PUT_QUEUE(member, put)                                                                     \
+	static void put_##member(const struct subject *of)                                         \
+	{                                                                                          \
+		if (of->usage->queues.watched_ns)                                                  \
+			put(of->family, &of->labels, of->usage->queues.member);                    \
+	}
+PUT_QUEUE(watched_ns, family_put_seconds)
+PUT_QUEUE(busy_ns, family_put_seconds)
+PUT_QUEUE(depth_ns, family_put_seconds)
+PUT_QUEUE(waited_ns, family_put_seconds)
+PUT_QUEUE(completions, family_put)
+
 static const struct consumer_family {
 	const char *name;
 	const char *type;
@@ -104,6 +116,16 @@ static const struct consumer_family {
 	  "Time from a post to the poll that returned its completion." },
 	{ "consumer_oldest_request_seconds", "gauge", WHOLE, put_oldest_request,
 	  "Age of the oldest request that is outstanding; 0 when none is." },
+	{ "consumer_queue_watched_seconds_total", "counter", WHOLE, put_watched_ns,
+	  "Time in which its send queues were watched, summed over processes." },
+	{ "consumer_queue_busy_seconds_total", "counter", WHOLE, put_busy_ns,
+	  "The part of that time with work outstanding." },
+	{ "consumer_queue_request_seconds_total", "counter", WHOLE, put_depth_ns,
+	  "Time that requests were outstanding, summed over them." },
+	{ "consumer_queue_wait_seconds_total", "counter", WHOLE, put_waited_ns,
+	  "The same of the signalled requests alone." },
+	{ "consumer_queue_completions_total", "counter", WHOLE, put_completions,
+	  "Signalled requests that completed." },
 	FLOW_TOTALS(FLOW_FAMILY)
 };
 

@@ -135,7 +135,7 @@ static struct consumer_series *consumer_series_for(struct metrics *metrics,
 static void add_usage(struct rail *totals, struct rail step)
 {
 	/* Peers and QPs have no series, and would pile up for as long as the run lasts. */
-	step.peers.count = step.qps.count = 0;
+	step.peers.count = step.routes.count = step.qps.count = 0;
 	/* A series counts what is measured, and must not end for one blind moment. */
 	for (enum direction way = 0; way < DIRECTION_COUNT; way++) {
 		struct flow *flow = &step.flow[way];

@@ -156,13 +156,22 @@ static void print_blind_spots(const struct report *report, const struct style *s
 	host_text_unchecked(&(struct host_text){ out, INDENT, LABEL_WIDTH, style->ascii }, report);
 }
 
+/* A folded warning still counts where its cause is only a remark, as it does in the exit status. */
+static enum severity worst_unfolded(const struct report *report)
+{
+	const struct finding *worst = vec_find(finding, &report->findings, !finding->is_folded);
+
+	return worst ? worst->severity : SEVERITY_INFO;
+}
+
 static void print_summary(const struct report *report, const struct style *style, FILE *out)
 {
 	size_t counts[SEVERITY_CRITICAL + 1] = { 0 };
 	struct page page = { .style = style };
 
 	vec_each(finding, &report->findings)
-		counts[finding->severity]++;
+		counts[finding->severity] +=
+			!finding->is_folded || finding->severity > worst_unfolded(report);
 	page_line(&page);
 
 	struct line *line = page_add(
@@ -188,6 +197,8 @@ void doctor_print_findings(const struct report *report, const struct style *styl
 {
 	print_blind_spots(report, style, out);
 	vec_each(finding, &report->findings) {
+		if (finding->is_folded)
+			continue;
 		fputc('\n', out);
 		doctor_print_finding(finding, NULL, style, out);
 	}

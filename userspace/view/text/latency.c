@@ -8,6 +8,7 @@
 #include "view/derived.h"
 #include "view/text/chart.h"
 #include "view/text/labels.h"
+#include "view/text/queues.h"
 #include "view/text/table.h"
 
 enum {
@@ -62,7 +63,8 @@ static entry_list list_entries(const struct report *report)
 			}
 		}
 		vec_each(rail, &consumer->rails) {
-			if (!completed_any(rail) && rail->oldest_outstanding_ns.value)
+			if (!completed_any(rail) && rail->oldest_outstanding_ns.value &&
+			    !rail->queues.watched_ns)
 				list_rail(&entries, (struct entry){ consumer, rail, OP_COUNT, NULL,
 				                                    &nothing });
 		}
@@ -199,7 +201,8 @@ void latency_table(const struct report *report, struct page *page)
 	const struct axis axis = shared_axis(&entries);
 
 	if (!entries.count) {
-		page_add(page, TONE_DIM, "No work request was timed in this window.");
+		if (!queues_table(report, NULL, page))
+			page_add(page, TONE_DIM, "No work request was timed in this window.");
 		return;
 	}
 	add_columns(&table);
@@ -208,6 +211,7 @@ void latency_table(const struct report *report, struct page *page)
 		add_shape(table_blank(&table), entry->latency_ns, &axis);
 	}
 	table_render_items(&table, page, 1);
+	queues_table(report, NULL, page);
 	vec_free(&entries);
 }
 
@@ -320,7 +324,7 @@ static size_t untimed_processes(const struct report *report)
 		bool asked = consumer->identity.kind != CONSUMER_PROCESS;
 
 		vec_each(rail, &consumer->rails)
-			asked |= rail->timed || rail->latency_gap;
+			asked |= rail->timed || rail->latency_gap || rail->queues.watched_ns;
 		count += !asked;
 	}
 	return count;

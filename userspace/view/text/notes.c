@@ -79,6 +79,8 @@ static void render_finding(const finding_list *findings, const struct finding *f
 {
 	size_t others = 0;
 
+	if (finding->is_folded)
+		return;
 	vec_each(other, findings) {
 		if (other < finding && is_same_info(other, finding))
 			return;

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "view/derived.h"
 #include "view/text/labels.h"
+#include "view/text/queues.h"
 #include "view/text/table.h"
 
 enum {
@@ -110,13 +111,19 @@ static void add_alarms(struct line *cell, const struct consumer *consumer, doubl
 		         label_of("%u QP%s in error", failed, failed == 1 ? "" : "s").text);
 	if (consumer->gone)
 		add_flag(cell, TONE_DIM, "exited");
+	else if (consumer->activity.state == PROCESS_STOPPED ||
+	         consumer->activity.state == PROCESS_BLOCKED)
+		add_flag(cell, TONE_WARNING, process_state_name(consumer->activity.state));
 }
 
 static void add_provenance(struct line *cell, const struct consumer *consumer)
 {
 	struct rail sum = { 0 };
+	double busiest = 0;
 
 	vec_each(rail, &consumer->rails) {
+		busiest =
+			fmax(busiest, queue_busy_fraction(&rail->queues, rail->queues.watched_ns));
 		sum.probed_ns += rail->probed_ns;
 		sum.unprobed_ns += rail->unprobed_ns;
 		sum.by_elimination += rail->by_elimination;
@@ -124,6 +131,8 @@ static void add_provenance(struct line *cell, const struct consumer *consumer)
 	}
 	if (sum.by_elimination > sum.by_psn / 100)
 		add_flag(cell, TONE_DIM, "by elimination");
+	if (busiest > 0)
+		add_flag(cell, TONE_PLAIN, label_of("busy %.0f%%", 100 * busiest).text);
 	if (sum.probed_ns && consumer->identity.kind != CONSUMER_KERNEL)
 		add_flag(cell, TONE_ACCENT,
 		         label_of("probed %s", format_percent(rail_probed_fraction(&sum)).text)
@@ -245,6 +254,7 @@ void procs_render(const struct report *report, bool totals, struct page *page)
 	while ((look.first_rail = procs_matrix(report, &look, page)))
 		page_gap(page);
 	procs_remarks(report, page);
+	queues_table(report, NULL, page);
 	if (report->lists_qps) {
 		page_gap(page);
 		procs_qps(report, NULL, page);

@@ -8,6 +8,7 @@
 #include "view/text/ledger.h"
 #include "view/text/notes.h"
 #include "view/text/procs.h"
+#include "view/text/queues.h"
 #include "view/top/state.h"
 
 /* A list above, and below it what there is to say of the selected row, in up to half the room. */
@@ -39,6 +40,7 @@ static void describe_consumer(const struct report *rows, const struct consumer *
 		line_add(page_add(detail, TONE_DIM, "cgroup "), TONE_PLAIN, "%s",
 		         consumer->identity.cgroup);
 	procs_totals(rows, consumer, detail);
+	queues_table(rows, consumer, detail);
 	procs_qps(rows, consumer, detail);
 }
 
@@ -68,8 +70,10 @@ static void draw_latency(struct top *top, const struct report *rows, size_t heig
 
 	latency_table(rows, &list);
 
-	const size_t items = list.lines.items[list.lines.count - 1].item;
+	size_t items = 0;
 
+	vec_each(line, &list.lines)
+		items = max_u64(items, line->item);
 	latency_remarks(rows, &list);
 	if (top->setup.can_probe)
 		page_add(&list, TONE_DIM,
@@ -155,6 +159,8 @@ static void write_findings(const struct top *top, struct page *text)
 	if (!report->findings.count)
 		page_add(text, TONE_GOOD, "No findings.");
 	vec_each(finding, &report->findings) {
+		if (finding->is_folded)
+			continue;
 		page_gap(text);
 		note_add_finding(finding, text);
 		page_wrap(text, 2);

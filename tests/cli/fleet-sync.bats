@@ -1,0 +1,32 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: Apache-2.0
+# fleet over a model of a synchronous job, which knows nothing of fleet's rules.
+
+load helpers
+
+# Prints "named", "victim" or "missed" for one seed. A path is named by either of its ends.
+outcome_of() {
+	local truth=$BATS_TEST_TMPDIR/truth-$1 verdict culprit other_end rest
+	verdict=$("$PROGRAMS/job_model" "$1" 2>"$truth" | timeout 5 "$IBTRACE" fleet --json - | grep -oP '"verdict":\{.*?"\}')
+	read -r culprit other_end rest <"$truth"
+	case $verdict in
+	*'"kind":"link"'*" on n$culprit"[!0-9]* | *"\"hostname\":\"n$culprit\""* | *"\"rank\":$culprit,"*) echo named ;;
+	*'"kind":"link"'*"\"hostname\":\"n$other_end\""*) echo named ;;
+	*'"kind":"link"'* | *'"hostname":null'*'"rank":null'*) echo "missed $1 ($rest): $verdict" ;;
+	*) echo "victim $1 ($rest, n$culprit): $verdict" ;;
+	esac
+}
+
+# bats test_tags=once
+@test "of 200 faults among 1,024 nodes, 95% are named, in under 5 s each, and no victim is" {
+	local seed outcomes
+	outcomes=$(
+		for seed in {1..199..2}; do outcome_of "$seed"; done &
+		for seed in {2..200..2}; do outcome_of "$seed"; done
+		wait
+	)
+	echo "# named: $(grep -c named <<<"$outcomes")" >&3
+	grep -v '^named' <<<"$outcomes" | cut -c1-330 || true
+	refute_regex "$outcomes" victim
+	(($(grep -c '^named' <<<"$outcomes") >= 190))
+}

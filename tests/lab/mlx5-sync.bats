@@ -1,0 +1,180 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: Apache-2.0
+# Synchronous jobs on the emulated ConnectX, a rank to a rail. ibtrace starts after the fault, as one
+# doctor for the node, and as four nodes' reports for fleet.
+
+# shellcheck disable=SC2030,SC2031,SC2153 # the helpers set and read these
+
+load helpers
+load mlx5
+
+RATE=8000000
+
+setup_file() {
+	connectx load 4
+}
+
+setup() {
+	local rail
+	for rail in 0 1 2 3; do connectx set $rail rate=$RATE; done
+}
+
+teardown() {
+	reset_adapters
+}
+
+teardown_file() {
+	connectx unload
+}
+
+# job KIND [RHYTHM]
+job() {
+	start_job "$1" 262144 "${2:-steady}" mlx5_{0..3}
+}
+
+OF_JOBS='select(.id | test("^(rail-|rank-|job-|retransmits|qp-error|node-outlier)"))'
+
+# Sets FINDINGS to doctor's, as "SEVERITY ID DEVICE RANK" on a line each, and VERDICT to fleet's.
+examine() {
+	local folder rail pids=()
+	folder=$(scratch)
+	for rail in 0 1 2 3; do
+		background "$folder/log$rail" "$IBTRACE" --json -d mlx5_$rail -o "$folder/node$rail.json" 10 1
+		pids+=($!)
+	done
+	REPORTS=$folder/doctor.json
+	"$IBTRACE" doctor --json >"$REPORTS" || true
+	for rail in 0 1 2 3; do
+		finish "${pids[rail]}"
+		sed "s/^/node$rail: /" "$folder/node$rail.json"
+	done >"$folder/fleet.txt"
+	"$IBTRACE" fleet --json "$folder/fleet.txt" >"$folder/fleet.json" || true
+	FINDINGS=$(last_report ".findings[] | $OF_JOBS | \"\(.severity) \(.id) \(.device) \(.rank)\"")
+	VERDICT=$(gojq -r '.verdict | "\(.kind) \(.hostname) \(.device) \(.rank)"' "$folder/fleet.json")
+	MESSAGES=$(last_report ".findings[] | $OF_JOBS | .message")
+	echo "$MESSAGES" | sed 's/^/# /' >&3
+	gojq -r '"# fleet: " + .verdict.message' "$folder/fleet.json" >&3
+	last_report '.consumers[] | [.rank, .state, (.rails[] | .ring_position, .busy_fraction, .routes)]'
+}
+
+# is_healthy KIND RHYTHM
+is_healthy() {
+	job "$@"
+	examine
+	refute_regex "$FINDINGS" warning
+	[ "$2" = checkpoint ] || assert_equal "$FINDINGS, $VERDICT" ", alike null null null"
+}
+
+@test "sync: no warning for a lock-step job with compute between its steps" {
+	is_healthy lockstep bursty
+}
+
+@test "sync: none for one that writes checkpoints" {
+	is_healthy lockstep checkpoint
+}
+
+@test "sync: none for an allreduce of uneven sizes, and nothing once it is suspended" {
+	is_healthy mpi uneven
+	kill -STOP "${RANKS[@]}"
+	examine
+	assert_equal "$FINDINGS, $VERDICT" ", alike null null null"
+}
+
+@test "sync: a lock-step job's rail with a quarter of the rate, then another with delay" {
+	job lockstep
+	connectx set 2 rate=$((RATE / 4))
+	examine
+	assert_equal "$FINDINGS, $VERDICT" "warning rail-slow mlx5_2 2, rail node2 mlx5_2 2"
+	connectx set 2 rate=$RATE
+	connectx set 1 delay_us=150000
+	examine
+	assert_equal "$FINDINGS, $VERDICT" "warning rail-slow mlx5_1 1, rail node1 mlx5_1 1"
+}
+
+# UCX reads, so a rail that is slow to send shows only at those who read from it.
+@test "sync: an allreduce's rail with a quarter of the rate, then another with delay" {
+	job mpi
+	connectx set 2 rate=$((RATE / 4))
+	examine
+	assert_regex "$FINDINGS" '^warning rail-slow mlx5_[0-3] [0-3]$'
+	[[ $FINDINGS == *mlx5_2* ]] || assert_regex "$MESSAGES" 'either end may be at fault'
+	assert_regex "$VERDICT" '^(rail node2|link) '
+	connectx set 2 rate=$RATE
+	connectx set 1 delay_us=60000
+	examine
+	assert_equal "$FINDINGS, $VERDICT" "warning rail-slow mlx5_1 1, rail node1 mlx5_1 1"
+}
+
+@test "sync: a lock-step rank that is stopped, and then killed" {
+	job lockstep
+	kill -STOP "${RANKS[2]}"
+	examine
+	assert_equal "$FINDINGS, $VERDICT" "warning rank-stuck null 2, rank node2 null 2"
+	kill -KILL "${RANKS[2]}"
+	examine
+	assert_equal "$FINDINGS, $VERDICT" "warning rank-stuck null 2, rank node2 null 2"
+	assert_equal "$(last_report '.findings[] | select(.id == "rank-stuck").pid')" null
+}
+
+@test "sync: an allreduce's rank that is stopped" {
+	job mpi
+	kill -STOP "${RANKS[3]}"
+	examine
+	assert_equal "$FINDINGS, $VERDICT" "warning rank-stuck null 3, rank node3 null 3"
+}
+
+@test "sync: a rank that spins without posting" {
+	job lockstep
+	kill -USR1 "${RANKS[1]}"
+	examine
+	assert_equal "$FINDINGS, $VERDICT" "info rank-stuck null 1, rank node1 null 1"
+}
+
+@test "sync: a rank that is blocked in the kernel" {
+	job lockstep
+	kill -USR2 "${RANKS[0]}"
+	examine
+	assert_equal "$FINDINGS, $VERDICT" "info rank-stuck null 0, rank node0 null 0"
+	assert_regex "$MESSAGES" 'blocked in the kernel, in [a-z_]+'
+}
+
+@test "sync: a black hole under a lock-step job" {
+	job lockstep
+	connectx set 2 blackhole=1
+	examine
+	assert_equal "$(grep -v 'retransmits mlx5_2' <<<"$FINDINGS"), $VERDICT" "warning rail-slow mlx5_2 2, rail node2 mlx5_2 2"
+}
+
+@test "sync: a black hole under an allreduce" {
+	job mpi
+	connectx set 2 blackhole=1
+	examine
+	assert_equal "$(grep -v 'retransmits mlx5_2' <<<"$FINDINGS"), $VERDICT" "warning rail-slow mlx5_2 2, rail node2 mlx5_2 2"
+}
+
+@test "sync: the rings' mean latency is within 20% of the probes'" {
+	local figures
+	connectx set 0 delay_us=20000
+	start_pair ib ib_write_bw -s 65536 -t 8 -Q 1 -n 100000000
+	wait_for_bytes 0 1000000
+	REPORTS=$(scratch)/latency.json
+	"$IBTRACE" latency -p "$CLIENT_PID" --budget 100 --json 5 1 >"$REPORTS"
+	read -ra figures < <(total '.consumers[].rails[] | '{.mean_latency_ns,'(.ops.write.latency_ns | .sum / .count)'})
+	echo "# rings ${figures[0]} ns, probes ${figures[1]} ns" >&3
+	assert_near "${figures[@]}" 20
+}
+
+@test "sync: on Soft-RoCE, doctor --exact finds the rail with 150 ms of delay" {
+	local rail job=/sys/fs/cgroup/slurmstepd.scope/job_77/step_0
+	rails 3
+	mkdir -p $job
+	for rail in 0 1 2; do
+		start_pair $rail ib_write_bw -s 16384 -t 1 -n 100000000 --rate_limit=5 --rate_units=p --rate_limit_type=SW --burst_size=1 -u 20
+		echo "$CLIENT_PID" >$job/cgroup.procs
+	done
+	tc qdisc add dev r1a root netem delay 150ms
+	REPORTS=$(scratch)/doctor.json
+	"$IBTRACE" doctor --job 77 --exact -d 'rxe*' --json >"$REPORTS" || true
+	tc qdisc del dev r1a root
+	assert_equal "$(last_report '.findings[] | select(.id == "rail-slow") | "\(.severity) \(.device)"')" "warning rxe1a"
+}

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: Apache-2.0
+/* rail-slow: work that takes far longer on one rail than the same work does on the others. */
+
+#include <math.h>
+
+#include "base/text.h"
+#include "diagnose/lag.h"
+#include "diagnose/sync/suspects.h"
+
+/* Two ranks that share a rail need twice as long. */
+#define SLOWER 2.5
+/* One route alone is a smaller sample. */
+#define ROUTE_SLOWER 3.0
+/* Work is alike within this factor, in amount and in the size of its requests. */
+#define ALIKE 4.0
+/* A rail that is busy for less of the time holds no job back. */
+#define MATTERS             0.1
+#define LEAST_BUSY_SECONDS  0.3
+#define WAIT_TICKS_PER_PAGE 10.0
+
+/* One rank's work on one rail. */
+struct lane {
+	const struct rank *rank;
+	const struct rail *rail;
+	struct site_port *port;
+	double seconds, bytes, requests, read_bytes;
+};
+
+typedef VEC(struct lane) lane_list;
+
+/* What the job's lanes usually do. */
+struct norm {
+	double cost; /* seconds for a byte */
+	double bytes;
+	double size;
+	size_t count;
+};
+
+static void measure_by_rings(struct lane *lane)
+{
+	vec_each(route, &lane->rail->routes) {
+		lane->seconds += seconds_from_ns(route->queues.busy_ns);
+		lane->bytes += (double)route->bytes;
+		lane->read_bytes += (double)route->read_bytes;
+		lane->requests += (double)route->requests;
+	}
+}
+
+/* Probes time a sample of the requests. Those that overlap count twice, on every rail alike. */
+static void measure_by_probes(struct lane *lane)
+{
+	for (enum operation operation = 0; operation < OP_RECV; operation++) {
+		const struct op_usage *usage = &lane->rail->ops[operation];
+		const double timed = (double)histogram_count(&usage->latency_ns);
+
+		lane->seconds += seconds_from_ns(histogram_sum(&usage->latency_ns)) /
+		                 fmax(timed, 1) * (double)usage->count;
+		lane->bytes += (double)usage->bytes;
+		lane->read_bytes += operation == OP_READ ? (double)usage->bytes : 0;
+		lane->requests += (double)usage->count;
+	}
+}
+
+static lane_list lanes_of(const struct sync_job *job, void (*measure)(struct lane *lane))
+{
+	lane_list lanes = { 0 };
+
+	each_rank(rank, job)
+	{
+		vec_each(rail, &rank->process->rails) {
+			struct lane lane = { rank, rail, .port = port_of_rail(rank->site, rail) };
+
+			measure(&lane);
+			if (lane.port)
+				*vec_push(&lanes) = lane;
+		}
+	}
+	return lanes;
+}
+
+/* Where all send to all, everyone has the slow port for a peer. So one of many is left out. */
+static double usual_cost(const struct lane *lane)
+{
+	const struct route *worst = NULL;
+
+	vec_each(route, &lane->rail->routes)
+		worst = !worst || route->queues.busy_ns > worst->queues.busy_ns ? route : worst;
+	if (!worst || ALIKE * (double)worst->bytes > lane->bytes)
+		return lane->seconds / fmax(lane->bytes, 1);
+	return (lane->seconds - seconds_from_ns(worst->queues.busy_ns)) /
+	       fmax(lane->bytes - (double)worst->bytes, 1);
+}
+
+static struct norm norm_of(const lane_list *lanes)
+{
+	double *values = must_calloc(3 * lanes->count + 1, sizeof(*values));
+	double *costs = values, *amounts = costs + lanes->count, *sizes = amounts + lanes->count;
+	double most = 0;
+	size_t count = 0;
+
+	vec_each(lane, lanes)
+		most = fmax(most, lane->bytes);
+	vec_each(lane, lanes) {
+		if (lane->bytes * ALIKE * ALIKE < most || lane->seconds <= 0)
+			continue;
+		costs[count] = usual_cost(lane);
+		amounts[count] = lane->bytes;
+		sizes[count++] = lane->bytes / fmax(lane->requests, 1);
+	}
+
+	const struct norm norm = { usual_rate(costs, count), usual_rate(amounts, count),
+		                   usual_rate(sizes, count), count };
+
+	free(values);
+	return norm;
+}
+
+static bool is_alike(double a, double b)
+{
+	return a * ALIKE >= b && b * ALIKE >= a;
+}
+
+static bool holds_up(const struct lane *lane, double seconds)
+{
+	return seconds >= fmax(MATTERS * lane->rank->site->seconds, LEAST_BUSY_SECONDS);
+}
+
+static struct sighting sighting_of(const struct lane *lane)
+{
+	return (struct sighting){ lane->rank,
+		                  { lane->rank->site, lane->port },
+		                  .reads = 2 * lane->read_bytes > lane->bytes,
+		                  .is_held_back = lane->port->rises[HEALTH_WAIT] * LARGEST_MTU >
+		                                  WAIT_TICKS_PER_PAGE * fmax(lane->port->sent_bytes,
+		                                                             LARGEST_MTU) };
+}
+
+static void add_bad_route(const struct sync_job *job, const struct lane *lane,
+                          const struct route *route, struct sighting *sighting)
+{
+	const bool is_first = !sighting->bad_routes;
+
+	sighting->bad_routes += route->peer[0] || route->qpn ? 1 : 2;
+	sighting->far = is_first ? far_end(job, lane->rail, route) : NULL;
+	sighting->far_name = is_first ? route->peer : NULL;
+}
+
+/* Routes that carry only clearances and acknowledgements say nothing of speed. */
+static bool sight_slow(const struct sync_job *job, const struct lane *lane, const struct norm *norm,
+                       struct sighting *sighting)
+{
+	const double factor = lane->seconds / fmax(lane->bytes * norm->cost, 1e-9);
+	double worst = 0;
+
+	*sighting = sighting_of(lane);
+	if (!is_alike(lane->bytes, norm->bytes) ||
+	    !is_alike(lane->bytes / fmax(lane->requests, 1), norm->size))
+		return false;
+	vec_each(route, &lane->rail->routes) {
+		const double seconds = seconds_from_ns(route->queues.busy_ns);
+		const double slower = seconds / fmax((double)route->bytes * norm->cost, 1e-9);
+
+		if ((double)route->bytes * ALIKE < norm->size * (double)route->requests ||
+		    !route->bytes)
+			continue;
+		if (slower < (SLOWER + 1) / 2)
+			sighting->good_routes++;
+		else if (factor >= SLOWER || (slower >= ROUTE_SLOWER && holds_up(lane, seconds)))
+			add_bad_route(job, lane, route, sighting);
+		worst = fmax(worst, slower);
+	}
+	sighting->weight = factor;
+	TEXT_FORMAT(sighting->what,
+	            "needs %.1f times as long on %s as the job's %zu rails usually do for the same "
+	            "work",
+	            factor >= SLOWER ? factor : worst, lane->port->device, norm->count);
+	return (factor >= SLOWER || sighting->bad_routes) && holds_up(lane, lane->seconds);
+}
+
+void judge_slow_paths(const struct sync_job *job)
+{
+	const bool has_rings = vec_find(rail, &job->ranks->process->rails, rail->queues.watched_ns);
+	lane_list lanes = lanes_of(job, has_rings ? measure_by_rings : measure_by_probes);
+	const struct norm norm = norm_of(&lanes);
+	sighting_list sightings = { 0 };
+
+	vec_each(lane, &lanes) {
+		if (!sight_slow(job, lane, &norm, vec_push(&sightings)) || norm.count < 2)
+			sightings.count--;
+	}
+	blame_paths(job, &sightings,
+	            job->ranks->site->seconds >= seconds_from_ns(ABOUT_SECONDS(2)));
+	vec_free(&lanes);
+}
+
+/* Work can wait without a timeout too: for a receiver that has no buffer. */
+static bool sight_dead(const struct sync_job *job, const struct lane *lane,
+                       struct sighting *sighting, bool *warns)
+{
+	const double timeouts = lane->port->rises[HEALTH_TIMEOUT];
+	uint64_t oldest_ns = 0;
+
+	*sighting = sighting_of(lane);
+	sighting->reads = sighting->is_held_back = false;
+	vec_each(route, &lane->rail->routes) {
+		if (route_is_stuck(route, lane->port))
+			add_bad_route(job, lane, route, sighting);
+		oldest_ns = max_u64(oldest_ns, route->oldest_ns);
+	}
+	if (timeouts > 0 ? !sighting->bad_routes && !(job->still_ns && (lane->rail->qp_count ||
+	                                                                rank_is_gone(lane->rank)))
+	                 : !sighting->bad_routes || !job->still_ns ||
+	                           lane->port->rises[HEALTH_NOT_READY] > 0)
+		return false;
+	*warns |= timeouts > 0 || oldest_ns >= PATIENCE_NS;
+	sighting->weight = timeouts;
+	if (timeouts > 0)
+		TEXT_FORMAT(sighting->what,
+		            "gets no acknowledgement on %s, though it is Active (timeouts: %.0f)",
+		            lane->port->device, timeouts);
+	else
+		TEXT_FORMAT(sighting->what,
+		            "has had work outstanding on %s for %.0f s, unless its peer is only "
+		            "not ready to receive",
+		            lane->port->device, seconds_from_ns(oldest_ns));
+	return true;
+}
+
+bool judge_dead_paths(const struct sync_job *job)
+{
+	lane_list lanes = lanes_of(job, measure_by_rings);
+	sighting_list sightings = { 0 };
+	bool warns = false;
+
+	vec_each(lane, &lanes) {
+		if (!sight_dead(job, lane, vec_push(&sightings), &warns))
+			sightings.count--;
+	}
+	vec_free(&lanes);
+
+	const bool is_dead = sightings.count > 0;
+
+	if (is_dead && warns)
+		excuse_job(job);
+	blame_paths(job, &sightings, warns);
+	return is_dead;
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "diagnose/sync/suspects.h"
+
+#include "base/text.h"
+
+enum {
+	MOST_FINDINGS = 8,
+	CANDIDATES_NAMED = 3,
+};
+
+DEFINE_ORDER(worst_first, struct sighting, (a->weight < b->weight) - (a->weight > b->weight))
+
+static bool explains(const struct end *end, const struct sighting *sighting)
+{
+	return sighting->near.port == end->port ||
+	       (sighting->far && sighting->far->port == end->port);
+}
+
+static struct blame *blame_end(const struct sync_job *job, const struct sighting *witness,
+                               const struct end *end, bool warns)
+{
+	struct blame *blame = add_blame(job, "rail-slow", warns, witness->rank);
+	struct finding *finding = &blame->finding;
+
+	blame->kind = BLAME_RAIL;
+	blame->site = end->site;
+	blame->names_site = true;
+	end->port->is_excused = false;
+	TEXT_COPY(finding->device, end->port->device);
+	finding->port = end->port->number;
+	if (end->port == witness->near.port) {
+		finding->pid = witness->rank->process->identity.process.pid;
+		finding->rank = witness->rank->process->identity.rank;
+	}
+	append_rank(finding, witness->rank);
+	TEXT_APPEND(finding->message, " %s", witness->what);
+	TEXT_FORMAT(finding->hint,
+	            "test the path with `ib_write_bw -d %s` to two peers, and look at its cable, "
+	            "its switch port and its PCIe link",
+	            end->port->device);
+	return blame;
+}
+
+static void append_far_end(struct finding *finding, const struct sighting *sighting)
+{
+	if (sighting->far)
+		append_end(finding, sighting->far);
+	else
+		TEXT_APPEND(finding->message, "%s",
+		            sighting->far_name && sighting->far_name[0] ? sighting->far_name
+		                                                        : "its address is unknown");
+}
+
+/* What one rail's own routes say. */
+static struct blame *blame_alone(const struct sync_job *job, const struct sighting *sighting,
+                                 bool warns)
+{
+	struct blame *blame = blame_end(job, sighting, &sighting->near, warns);
+	struct finding *finding = &blame->finding;
+
+	if (sighting->bad_routes > 1 && !sighting->good_routes && !sighting->is_held_back) {
+		TEXT_APPEND(finding->message, ", to every one of its %zu peers",
+		            sighting->bad_routes);
+		return blame;
+	}
+	if (sighting->bad_routes == 1) {
+		TEXT_APPEND(finding->message, sighting->good_routes ? ", to one of its peers ("
+		                                                    : ", to its one busy peer (");
+		append_far_end(finding, sighting);
+		TEXT_APPEND(finding->message, ")");
+	}
+	TEXT_APPEND(finding->message, "; either end may be at fault, or the route between them");
+	if (sighting->reads)
+		TEXT_APPEND(finding->message, ". It reads, so the far end is the one that sends");
+	else if (sighting->is_held_back)
+		TEXT_APPEND(finding->message,
+		            ". The port waits for credit, which points beyond it");
+	if (sighting->good_routes || sighting->is_held_back || sighting->reads)
+		blame->kind = BLAME_LINK;
+	return blame;
+}
+
+/* The port that all sightings have in common. Any such port is an end of the first. */
+static bool blame_common_end(const struct sync_job *job, const sighting_list *sightings, bool warns)
+{
+	const struct end *ends[] = { &sightings->items->near, sightings->items->far };
+	const struct end *common = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		if (!ends[i] || vec_find(other, sightings, !explains(ends[i], other)))
+			continue;
+		if (common)
+			return false;
+		common = ends[i];
+	}
+	if (!common)
+		return false;
+
+	const struct sighting *own =
+		vec_find(sighting, sightings, sighting->near.port == common->port);
+	const bool has_others = vec_find(sighting, sightings, sighting->near.port != common->port);
+
+	if (!has_others) {
+		blame_alone(job, own, warns);
+		return true;
+	}
+
+	struct finding *finding =
+		&blame_end(job, own ? own : sightings->items, common, warns)->finding;
+
+	TEXT_APPEND(finding->message, "; all %zu rails that see this lead to or from ",
+	            sightings->count);
+	append_end(finding, common);
+	if (!own)
+		TEXT_APPEND(finding->message, ", which is slow to %s",
+		            sightings->items->reads ? "send" : "receive");
+	return true;
+}
+
+static void blame_candidates(const struct sync_job *job, const sighting_list *sightings, bool warns)
+{
+	struct blame *blame = blame_alone(job, sightings->items, warns);
+
+	blame->kind = BLAME_LINK;
+	blame->names_site = false;
+	TEXT_APPEND(blame->finding.message, ". It is also seen from ");
+	for (size_t i = 1; i < sightings->count; i++) {
+		sightings->items[i].near.port->is_excused = false;
+		if (i > CANDIDATES_NAMED)
+			continue;
+		TEXT_APPEND(blame->finding.message, "%s", i > 1 ? ", " : "");
+		append_end(&blame->finding, &sightings->items[i].near);
+	}
+	if (sightings->count > CANDIDATES_NAMED + 1)
+		TEXT_APPEND(blame->finding.message, " and %zu more",
+		            sightings->count - CANDIDATES_NAMED - 1);
+}
+
+static bool stands_alone(const struct sighting *sighting)
+{
+	return sighting->bad_routes > 1 && !sighting->good_routes && !sighting->is_held_back;
+}
+
+void blame_paths(const struct sync_job *job, sighting_list *sightings, bool warns)
+{
+	vec_sort(sightings, worst_first);
+	if (sightings->count > 1 && blame_common_end(job, sightings, warns)) {
+		vec_free(sightings);
+		return;
+	}
+	/* A fault slows its neighbours too, but they wait for credit, or have other peers that do
+	 * well. */
+	if (vec_find(sighting, sightings, !sighting->is_held_back))
+		vec_keep(sighting, sightings, !sighting->is_held_back);
+	if (vec_find(sighting, sightings, stands_alone(sighting)))
+		vec_keep(sighting, sightings, stands_alone(sighting));
+	if (sightings->count > 1 &&
+	    vec_find(sighting, sightings,
+	             job->still_ns || sighting->reads || sighting->is_held_back ||
+	                     sighting->good_routes)) {
+		blame_candidates(job, sightings, warns);
+	} else {
+		for (size_t i = 0; i < sightings->count && i < MOST_FINDINGS; i++)
+			blame_alone(job, &sightings->items[i], warns);
+	}
+	vec_free(sightings);
+}

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+/* What one node shows of the jobs that move in lock step. */
+
+#include "model/consumer.h"
+
+struct site_port {
+	char device[DEVICE_NAME_SIZE];
+	uint32_t number;
+	char address[ADDRESS_SIZE]; /* as a peer's QP names it; empty when unknown */
+	double sent_bytes;
+	double rises[HEALTH_CLASS_COUNT];
+
+	bool is_excused; /* set by the judging: what it shows follows from a fault elsewhere */
+};
+
+/* One node over one span. */
+struct site {
+	const char *name; /* NULL for the node that we run on */
+	double seconds;
+	uint64_t now_ns;
+	uint64_t watched_ns; /* the span, or more */
+	VEC(struct site_port) ports;
+	consumer_list processes; /* with their changes over the span */
+
+	VEC(uint32_t) waiting; /* set by the judging: the pids that wait for a culprit */
+};
+
+void site_free(struct site *site);
