@@ -55,7 +55,7 @@ _ibtrace() {
 	if [[ $cur == -* ]]; then
 		_ibtrace_offer --json --output --bits --ascii --title --verbose \
 			--device --exclude --pid --job --by --qps --slow \
-			--exact --budget --qp-rate --no-bpf --attach --sysfs \
+			--exact --budget --qp-rate --no-bpf --rings --no-rings --attach --sysfs \
 			--rails --expect --ignore --fail-on \
 			--from --since --until --all-consumers --speed --force --max-size --max-age \
 			--listen --textfile --histograms --pid-labels --max-label-sets --keep-capabilities \

@@ -17,7 +17,7 @@ ibtrace - show which RDMA rail is idle or slow, who uses it, and why
 
 # DESCRIPTION
 
-*ibtrace* traces InfiniBand and RoCE traffic on one node. It draws on four kinds
+*ibtrace* traces InfiniBand and RoCE traffic on one node. It draws on six kinds
 of evidence, and each figure is exact, marked as estimated, or unknown.
 
 *counters*
@@ -30,6 +30,14 @@ of evidence, and each figure is exact, marked as estimated, or unknown.
 *psn*
 	The packet sequence numbers of each queue pair (QP): the packets, and so the
 	estimated bytes, of applications that bypass the kernel. No privilege.
+
+*objects*
+	A walk of the mlx5 objects that processes hold: the owner of every QP, DEVX
+	ones too. It takes privilege.
+
+*rings*
+	The queues of mlx5 applications, read from outside: what they post, and how
+	long it waits. It also takes CAP_SYS_PTRACE.
 
 *user*
 	Probes in an application's verbs provider: its exact bytes and latency. They
@@ -74,7 +82,7 @@ keeps standard output, so the report goes to standard error unless *-o* is given
 	What is wrong, the evidence, and what to do next.
 
 *fleet* _FILE_...
-	Compares nodes from their JSON reports. *-* is standard input.
+	Compares nodes from their JSON reports or recordings. *-* is standard input.
 
 *record*
 	Writes snapshots to the file given by *-o*.
@@ -155,6 +163,10 @@ keeps standard output, so the report goes to standard error unless *-o* is given
 
 *--qp-rate* _N_
 	QP queries for each device and second. The default is 200.
+
+*--rings*, *--no-rings*
+	Read the queues of mlx5 applications, or no application's memory. They are
+	read by default, except by *serve* and *record*.
 
 *--no-bpf*
 	Use counters and PSNs only.

@@ -3,6 +3,8 @@
  * crowd RAILS PROCESSES: a busy node in the lab. Each process has 20 QPs, connected in pairs
  * across one rail, and writes on one of them every few seconds. Prints "ready" and runs until
  * it is killed.
+ *
+ * crowd 1 1 PAIRS: one process with that many pairs. Prints the seconds that they took, and ends.
  */
 #include <err.h>
 #include <infiniband/verbs.h>
@@ -11,10 +13,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
-	PAIRS = 10,
+	MOST_PAIRS = 1000,
+	MOST_COMPLETIONS = 10,
 	GID_INDEX = 1,
 	PAUSE_US = 10 * 1000 * 1000,
 };
@@ -25,10 +29,11 @@ struct end {
 	struct ibv_cq *cq;
 	struct ibv_mr *mr;
 	union ibv_gid gid;
-	struct ibv_qp *qps[PAIRS];
+	struct ibv_qp *qps[MOST_PAIRS];
 };
 
 static char buffer[1024];
+static size_t pairs = 10;
 
 static void open_end(struct end *end, struct ibv_device **devices, long rail, char side)
 {
@@ -44,11 +49,11 @@ static void open_end(struct end *end, struct ibv_device **devices, long rail, ch
 	struct ibv_pd *pd = NULL;
 
 	MUST(context && (pd = ibv_alloc_pd(context)));
-	MUST(end->cq = ibv_create_cq(context, PAIRS, NULL, NULL, 0));
+	MUST(end->cq = ibv_create_cq(context, MOST_COMPLETIONS, NULL, NULL, 0));
 	MUST(end->mr = ibv_reg_mr(pd, buffer, sizeof(buffer),
 	                          IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE));
 	MUST(ibv_query_gid(context, 1, GID_INDEX, &end->gid) == 0);
-	for (size_t i = 0; i < PAIRS; i++) {
+	for (size_t i = 0; i < pairs; i++) {
 		struct ibv_qp_init_attr shape = {
 			.send_cq = end->cq,
 			.recv_cq = end->cq,
@@ -96,10 +101,39 @@ static void write_once(const struct end *from, const struct end *to, size_t inde
 		                       .opcode = IBV_WR_RDMA_WRITE,
 		                       .wr.rdma = { (uintptr_t)buffer, to->mr->rkey } };
 	struct ibv_send_wr *refused = NULL;
-	struct ibv_wc completions[PAIRS];
+	struct ibv_wc completions[MOST_COMPLETIONS];
 
-	MUST(ibv_poll_cq(from->cq, PAIRS, completions) >= 0);
+	MUST(ibv_poll_cq(from->cq, MOST_COMPLETIONS, completions) >= 0);
 	MUST(ibv_post_send(from->qps[index], &request, &refused) == 0);
+}
+
+static void set_up(struct end *a, struct end *b, struct ibv_device **devices, long rail)
+{
+	open_end(a, devices, rail, 'a');
+	open_end(b, devices, rail, 'b');
+	for (size_t i = 0; i < pairs; i++) {
+		connect_qp(a, b, i);
+		connect_qp(b, a, i);
+	}
+}
+
+static double seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static int time_set_up(struct ibv_device **devices)
+{
+	const double started = seconds_now();
+	struct end a;
+	struct end b;
+
+	MUST(pairs <= MOST_PAIRS);
+	set_up(&a, &b, devices, 0);
+	return printf("%f\n", seconds_now() - started) < 0;
 }
 
 static _Noreturn void run_member(struct ibv_device **devices, long rail, int ready)
@@ -108,24 +142,19 @@ static _Noreturn void run_member(struct ibv_device **devices, long rail, int rea
 	struct end b;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	open_end(&a, devices, rail, 'a');
-	open_end(&b, devices, rail, 'b');
-	for (size_t i = 0; i < PAIRS; i++) {
-		connect_qp(&a, &b, i);
-		connect_qp(&b, &a, i);
-	}
+	set_up(&a, &b, devices, rail);
 	MUST(write(ready, "", 1) == 1);
 	close(ready);
 	for (size_t turn = 0;; turn++) {
-		write_once(&a, &b, turn % PAIRS);
+		write_once(&a, &b, turn % pairs);
 		usleep(PAUSE_US);
 	}
 }
 
 int main(int argc, char **argv)
 {
-	const long rails = argc == 3 ? strtol(argv[1], NULL, 10) : 0;
-	const long processes = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
+	const long rails = argc >= 3 ? strtol(argv[1], NULL, 10) : 0;
+	const long processes = argc >= 3 ? strtol(argv[2], NULL, 10) : 0;
 	struct ibv_device **devices = ibv_get_device_list(NULL);
 	int ready[2];
 	char byte = 0;
@@ -133,6 +162,10 @@ int main(int argc, char **argv)
 	if (rails < 1 || processes < 1)
 		errx(2, "usage: crowd RAILS PROCESSES");
 	MUST(devices);
+	if (argc > 3) {
+		pairs = strtoul(argv[3], NULL, 10);
+		return time_set_up(devices);
+	}
 	for (long member = 0; member < processes; member++) {
 		MUST(pipe(ready) == 0);
 

@@ -153,6 +153,49 @@ print_slowdown() {
 	say "  untraced: ${after%.*} messages a second"
 }
 
+# cpu_under OPTION...: sets CPU, in percent of one.
+cpu_under() {
+	local before started
+	start_ibtrace procs "$@" 1
+	wait_for_reports 2
+	before=$(cpu_ns "$IBTRACE_PID") started=$EPOCHREALTIME
+	sleep 5
+	CPU=$(calculate "($(cpu_ns "$IBTRACE_PID") - $before) / 1e7 / ($EPOCHREALTIME - $started)")
+	stop_ibtrace
+}
+
+# The ranks sleep on completion events, since the guest has one CPU.
+@test "rings" {
+	local rank without
+	connectx load
+	connectx set 1 rate=10000000
+	for ((rank = 0; rank < 8; rank++)); do
+		next_pair
+		background "$SERVER_LOG" ib_read_bw -F -d mlx5_1 -p "$PAIR_PORT" -q 64 -t 4 -Q 1 -s 4096 -e -n 1000000
+		wait_until is_listening "$PAIR_PORT"
+		background "$CLIENT_LOG" ib_read_bw -F -d mlx5_0 -p "$PAIR_PORT" -q 64 -t 4 -Q 1 -s 4096 -e -n 1000000 127.0.0.1
+		wait_until -t 300 grep -q '#bytes' "$CLIENT_LOG" || fail "$(<"$CLIENT_LOG")"
+	done
+	cpu_under --no-rings
+	without=$CPU
+	cpu_under --rings
+	assert_equal "$(last_report '[.consumers[].rails[].ring_ops.read.count | values] | length')" 8
+	CPU=$(calculate "$CPU - $without")
+	say "$(printf 'Reading the rings of eight ranks of 64 QPs: %.1f%% of a CPU, goal 3: %s' "$CPU" "$(verdict "$CPU" 3)")"
+	stop_background
+	connectx unload
+}
+
+# seconds_to_set_up [PREFIX...]: of one process that makes and connects 2,000 QPs.
+seconds_to_set_up() {
+	"$@" "$ROOT/build/scripts/bench/crowd" 1 1 1000 2>/dev/null
+}
+
+@test "setup" {
+	compare "Setting up 2,000 QPs under --exact" s "$(seconds_to_set_up "$IBTRACE" procs --exact -o /dev/null --)" \
+		untraced "$(seconds_to_set_up)" 1.5
+}
+
 # sees_node PORTS PROCESSES QPS
 sees_node() {
 	wait_for_reports 2
@@ -187,6 +230,7 @@ measure_node() {
 	stop_background
 	measure_node 40 1000
 	compare "CPU with 80 ports, 20,000 QPs and 1,000 processes" ms/s "$CPU" "a tenth of each" "$usual" 12
+	say "$(printf 'CPU at that size: %.0f ms/s, goal 250: %s' "$CPU" "$(verdict "$CPU" 250)")"
 	say "$(printf 'Memory at that size, maps included: %.1f MB, goal 100: %s' "$MEMORY" "$(verdict "$MEMORY" 100)")"
 	# The guest ends sooner than it would take the crowd down.
 	: >"$BATS_TEST_TMPDIR/background.pids"

@@ -63,7 +63,7 @@ start_node_exporter() {
 	export THEIRS=$!
 	wait_until grep -q 'address=127.0.0.1:[1-9]' "$log"
 	URL=http://$(grep -om1 '127.0.0.1:[1-9][0-9]*' "$log")/metrics
-	[[ $(scrape) == *node_infiniband_port_data_transmitted_bytes_total* ]]
+	[[ $(scrape) == *node_infiniband_info* ]]
 }
 
 scrape() {

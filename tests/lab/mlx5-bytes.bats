@@ -5,6 +5,8 @@
 
 # shellcheck disable=SC2030,SC2031,SC2153 # the helpers set and read these
 
+# bats file_tags=slow
+
 load helpers
 load mlx5
 
@@ -273,13 +275,12 @@ each_holds() {
 
 @test "bytes: one with 2,000 QPs is inside its bounds" {
 	local before
-	before=$(connectx totals 0 write_bytes)
 	start_pair ib ib_write_bw -s 16384 -q 2000 -t 2 -n 1000000
 	wait_until -t 300 has_carried 0 $(($(connectx totals 0 tx_bytes) + 1000000))
-	PARTIES=("$CLIENT_PID")
+	PARTIES=("$CLIENT_PID" "$SERVER_PID")
 	rest
 	tracer default
-	tracer nobody
+	wait_for_reports 2
 	before=$(connectx totals 0 write_bytes)
 	run_for 6
 	TRUTH[$CLIENT_PID,tx]=$(($(connectx totals 0 write_bytes) - before))

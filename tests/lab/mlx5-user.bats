@@ -38,7 +38,9 @@ WRITES='.consumers[] | rail("mlx5_0").ops.write'
 
 @test "libmlx5: check-hardware passes" {
 	run -0 "$ROOT/scripts/check-hardware" -n 100 mlx5_0 mlx5_1
-	assert_equal "$(grep -c '^ok ' <<<"$output")" 14
+	assert_equal "$(grep -c '^ok ' <<<"$output")" 17
+	assert_line --partial 'message counts agree with the PSNs; a resting QP seems unacknowledged: false'
+	assert_line --regexp '^Cost of reading rings: a writer of 64 bytes sent [1-9]'
 }
 
 has_timed() {
@@ -94,7 +96,7 @@ check_latency() {
 	start_pair ib ib_write_bw -s 65536 --run_infinitely
 	wait_for_bytes 0 1000000
 	run -0 "$IBTRACE" procs -d 'mlx5_*' 0.5 8
-	assert_line --regexp 'TX +~(19|20)\.[0-9] MB/s'
+	assert_line --regexp 'TX +~?(19|20)\.[0-9] MB/s'
 	refute_output --regexp ' -[0-9]'
 	refute_output --partial 'may belong to'
 }

@@ -51,7 +51,7 @@ reset_adapters() {
 	done
 }
 
-has_lines() {
+has_said() {
 	(($(grep -c "$1" "$2") >= $3))
 }
 
@@ -60,7 +60,7 @@ start_job() {
 	local log pid rank
 	log=$(scratch)/job.log
 	background "$log" sync-job "$@"
-	wait_until -t 120 has_lines ready "$log" $(($# - 3)) || fail "$(<"$log")" || return
+	wait_until -t 120 has_said ready "$log" $(($# - 3)) || fail "$(<"$log")" || return
 	RANKS=()
 	for pid in $(pgrep -x 'lockstep|mpi_allreduce'); do
 		rank=$(grep -azE '^(OMPI_COMM_WORLD_)?RANK=' "/proc/$pid/environ" | tr -d '\0')

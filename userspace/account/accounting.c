@@ -96,6 +96,9 @@ static void publish_ports(struct accounting *accounting, struct snapshot *snapsh
 		}
 		port_account_sweep(account);
 		*vec_push(&snapshot->ports) = account->port;
+		if (account->counts_messages)
+			TEXT_COPY(snapshot->evidence[EVIDENCE_OBJECTS].detail,
+			          "message counts agree with the PSNs");
 		if (account->psns_seem_dead && psn->state == EVIDENCE_ON)
 			evidence_set(
 				psn, EVIDENCE_PARTIAL,

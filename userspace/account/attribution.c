@@ -105,6 +105,8 @@ static void measure_qps(struct port_account *port, const struct fold *fold)
 
 		qp_account_measure(qp, &port->port, port->change.span_ns);
 		claimed += (double)qp_account_packets(qp);
+		port->counts_messages |=
+			qp->queue[TX].counts_messages || qp->queue[RX].counts_messages;
 		port->psn_ever_moved |= qp->queue[TX].psn.packets || qp->queue[RX].psn.packets;
 		if (qp->queue[TX].cover == COVER_WHOLE && qp->qp.state == QP_RTS)
 			port->posted_unseen += qp->exact.packets[TX];
@@ -215,7 +217,8 @@ static void credit_share(const struct claim *claim, enum direction way,
 	flow->unsized_bytes_at_most += share->gap == GAP_JOB ? 0 : at_most;
 	flow->bytes_min += (uint64_t)sized + least;
 	flow->bytes_max += (uint64_t)sized + (isinf(share->max) ? bytes : most);
-	flow->unbounded_samples += isinf(share->max) != 0;
+	/* What a stale port has carried, a later sample counts. */
+	flow->unbounded_samples += isinf(share->max) && !port->stale;
 	flow->blind_samples += share->gap == GAP_BLIND;
 	flow->job_samples += share->gap == GAP_JOB;
 	flow->hidden_samples += claim->is_hidden && share->gap;

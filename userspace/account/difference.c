@@ -56,7 +56,7 @@ static void add_port(struct report *report, const struct port *port)
 
 static bool rail_is_worth_a_row(const struct rail *rail)
 {
-	uint64_t activity = rail->qp_count + rail->loopback_packets;
+	uint64_t activity = rail->qp_count + rail->loopback_packets + rail->devx_retries_exceeded;
 
 	for (size_t way = 0; way < DIRECTION_COUNT; way++)
 		activity += rail->flow[way].packets + rail->flow[way].bytes +
@@ -77,6 +77,9 @@ static void narrow_rails(struct consumer *consumer, const struct report *report)
 			rail_free(rail);
 			continue;
 		}
+		const struct port *before = snapshot_port(report->earlier, rail->port_serial);
+
+		rail->has_bounds &= !row->port->stale && !(before && before->stale);
 		TEXT_COPY(rail->device, row->port->adapter.name);
 		if (!report->lists_qps)
 			vec_free(&rail->qps);
@@ -172,7 +175,6 @@ void report_build(struct report *report, struct snapshot *earlier, struct snapsh
 		.later = snapshot_retain(later),
 		.seconds = seconds_from_ns(excess_u64(later->monotonic_ns, earlier->monotonic_ns)),
 		.lists_qps = options->list_qps,
-		.selection = &options->selection,
 	};
 	vec_each(port, &later->ports) {
 		if (port_filter_takes(&options->ports, port->adapter.name, port->number))

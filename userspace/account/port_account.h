@@ -39,6 +39,7 @@ struct port_account {
 	bool psns_dead; /* known of its driver */
 	bool psns_seem_dead;
 	bool psn_ever_moved;
+	bool counts_messages;
 	uint64_t posted_unseen; /* packets that were posted while no PSN had ever moved */
 	bool ipoib_is_traced;
 

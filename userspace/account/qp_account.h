@@ -37,6 +37,7 @@ struct queue_account {
 	uint64_t exact_packets;    /* which the PSN counts too */
 	uint64_t credited_packets; /* the PSN's surplus over them, as far as it was handed out */
 	double rate;               /* of that surplus, per second, between its last samples */
+	bool counts_messages;      /* that count has been seen to move with the PSN */
 	bool restarted;            /* the PSN has missed some packets */
 
 	/* In this sample. */

@@ -76,6 +76,7 @@ static double full_packets(struct queue_account *queue, uint64_t packets)
 	/* A count that stands still, or outruns the packets, is not to be believed. */
 	if (!is_current || !messages || messages > packets + queue->unacked)
 		return 0;
+	queue->counts_messages = true;
 	return (double)excess_u64(packets, messages + queue->unacked + 1);
 }
 

@@ -71,6 +71,7 @@ static void note_ring(const struct qp_account *qp, struct rail *rail)
 	for (enum operation operation = 0; ring->followed && operation < OP_RECV; operation++)
 		posted_add(&rail->ring_ops[operation], &ring->ops[operation]);
 	rail->missed_requests += qp->by_ring ? ring->missed_requests : 0;
+	rail->devx_retries_exceeded += ring->unanswered;
 	note_route(qp, rail);
 	if (ring->times.watched_ns && !qp->ended)
 		rail->oldest_outstanding_ns =

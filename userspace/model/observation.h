@@ -124,6 +124,7 @@ struct ring_progress {
 	uint64_t time_ns;
 	struct posted ops[OP_RECV];
 	uint64_t missed_requests; /* they went round unread; an estimate */
+	uint64_t unanswered;      /* completions that said "retry exceeded", of a DEVX QP */
 	struct ring_sample sample;
 	struct posted outstanding[DIRECTION_COUNT]; /* now, by the way that its payload goes */
 	uint64_t tail_bytes[DIRECTION_COUNT]; /* unsignalled, so nothing says when they went */

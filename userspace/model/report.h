@@ -46,9 +46,8 @@ struct report {
 	struct snapshot *later;   /* has the hostname, time, evidence and host facts */
 	double seconds;
 	bool lists_qps;
-	const struct selection *selection; /* the options' */
-	VEC(struct port_report) ports;     /* in natural order, so an adapter's are adjacent */
-	consumer_list consumers;           /* busiest first, their rails in natural order */
+	VEC(struct port_report) ports; /* in natural order, so an adapter's are adjacent */
+	consumer_list consumers;       /* busiest first, their rails in natural order */
 	finding_list findings;
 	host_gap_list unchecked;        /* what the checks of the host could not look at */
 	struct figure lost[LOSS_COUNT]; /* in the window */

@@ -64,6 +64,8 @@
 	X(by_rings, "by_rings", NOT_SHOWN, NULL)                                                   \
 	X(by_psn, "by_psn", NOT_SHOWN, NULL)                                                       \
 	X(by_elimination, "by_elimination", NOT_SHOWN, NULL)                                       \
+	/* Requests of DEVX QPs that failed after their last retry. */                             \
+	X(devx_retries_exceeded, "devx_retries_exceeded", NOT_SHOWN, NULL)                         \
 	/* Requests that went round a ring unread; an estimate. */                                 \
 	X(missed_requests, "missed_requests", NOT_SHOWN, NULL)
 

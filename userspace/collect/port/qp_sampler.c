@@ -11,7 +11,9 @@
 #include "collect/port/qp_schedule.h"
 
 /* A QP that replaces another leaves the count unchanged, so the list is renewed anyway. */
-#define LIST_RENEWAL_NS      (30 * NS_PER_SECOND)
+#define LIST_RENEWAL_NS (30 * NS_PER_SECOND)
+/* However slow the firmware is, the port's counters must not come late behind its queries. */
+#define LONGEST_TURN_NS      (400 * NS_PER_MS)
 #define FAILED_DUMP_PAUSE_NS (5 * NS_PER_SECOND)
 
 enum {
@@ -35,6 +37,7 @@ struct qp_sampler {
 	uint64_t device_qp_count;
 	uint32_t next_searched_qpn;
 
+	uint64_t turn_ends_ns;
 	uint64_t sampled_ns;
 	uint64_t port_packets;
 };
@@ -149,8 +152,8 @@ static void visit(struct qp_sampler *sampler, uint32_t qpn, struct qp_reads *rea
 
 static void visit_all(struct qp_sampler *sampler, qpn_list *due, struct qp_reads *reads)
 {
-	vec_each(qpn, due)
-		visit(sampler, *qpn, reads);
+	for (size_t i = 0; i < due->count && monotonic_ns() < sampler->turn_ends_ns; i++)
+		visit(sampler, due->items[i], reads);
 	if (due->count)
 		qp_schedule_forget_gone(&sampler->schedule);
 	vec_free(due);
@@ -188,7 +191,7 @@ static void dump(struct qp_sampler *sampler, double reserve, struct qp_reads *re
 {
 	int status = 1;
 
-	if (sampler->schedule.tokens <= reserve)
+	if (sampler->schedule.tokens <= reserve || monotonic_ns() >= sampler->turn_ends_ns)
 		return;
 	if (!sampler->schedule.discovering) {
 		sampler->schedule.discovering = true;
@@ -198,7 +201,8 @@ static void dump(struct qp_sampler *sampler, double reserve, struct qp_reads *re
 		                          sampler->only_port ? 0 : sampler->port.port) < 0)
 			status = -EIO;
 	}
-	while (status > 0 && sampler->schedule.tokens > reserve) {
+	while (status > 0 && sampler->schedule.tokens > reserve &&
+	       monotonic_ns() < sampler->turn_ends_ns) {
 		qp_sample_list found = { 0 };
 
 		status = netlink_read_qp_batch(sampler->dumps, &found);
@@ -230,6 +234,7 @@ static void search(struct qp_sampler *sampler, struct qp_reads *reads)
 static void begin_turn(struct qp_sampler *sampler, uint64_t qp_count, uint64_t now_ns)
 {
 	qp_schedule_refill(&sampler->schedule, now_ns);
+	sampler->turn_ends_ns = now_ns + LONGEST_TURN_NS;
 	if (qp_count != sampler->device_qp_count)
 		sampler->next_searched_qpn = FIRST_ORDINARY_QPN;
 	if (qp_count != sampler->device_qp_count ||

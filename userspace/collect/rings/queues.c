@@ -6,6 +6,7 @@
 
 enum {
 	STATUS_FLUSHED = 5,
+	STATUS_RETRIES_EXCEEDED = 12,
 	MOST_EVENTS = 512,
 	MOST_BLOCKS = 16384, /* a 16-bit index must tell ahead from behind */
 };
@@ -213,6 +214,7 @@ static void note_failure(struct queues *queues, struct followed_qp *qp,
 	qp->has_failed = true;
 	if (!queues->looked_ns || queues->events.count >= MOST_EVENTS)
 		return;
+	qp->ring.news.unanswered += completion->status == STATUS_RETRIES_EXCEEDED;
 	if (completion->status == STATUS_FLUSHED) {
 		qp->flushes++;
 		return;

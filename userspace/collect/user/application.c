@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "collect/os/process.h"
 
@@ -12,6 +13,7 @@ enum {
 	ROUTE_HEADER_BYTES = 40, /* precede the payload of every datagram received */
 	ONE_PACKET_SHIFT = 31,
 	SETTLE_SECONDS = 2,
+	SETTLED_AT_ONCE = 16,
 };
 
 struct application_qp {
@@ -277,7 +279,8 @@ void application_settle(struct application *application)
 {
 	struct placement *placement = &application->placement;
 
-	for (size_t i = application->unsettled.count; i--;) {
+	/* A process's QPs share their provider's functions, so its first few speak for a crowd. */
+	for (size_t i = min_u64(application->unsettled.count, SETTLED_AT_ONCE); i--;) {
 		const struct unsettled_qp *qp = &application->unsettled.items[i];
 		const bool bound = bindings_find(&application->bindings, qp->notice.serial);
 		struct provider_qp provider = { 0 };

@@ -206,8 +206,11 @@ int watchlist_tend(struct watchlist *watchlist)
 		review(watchlist);
 		watchlist->reviewed_ns = now;
 	}
-	vec_each(application, &watchlist->applications)
-		application_settle(*application);
+	if (now - watchlist->settled_ns >= BUDGET_TICK_MS * NS_PER_MS / 2) {
+		vec_each(application, &watchlist->applications)
+			application_settle(*application);
+		watchlist->settled_ns = now;
+	}
 	open_windows(watchlist, now);
 	update_all(watchlist);
 	vec_each(each, &watchlist->applications) {

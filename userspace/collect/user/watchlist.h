@@ -15,6 +15,7 @@ struct watchlist {
 	uint64_t started_ns;
 	uint64_t round_ns; /* when the notices now being read began to be */
 	uint64_t reviewed_ns;
+	uint64_t settled_ns;
 	uint64_t updated_ns;
 	uint64_t opened_ns;                     /* of the last window */
 	struct watchlist_entry *entries;        /* by pid */

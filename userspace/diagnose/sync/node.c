@@ -40,7 +40,6 @@ static void add_process(struct site *site, const struct report *report,
 	const struct consumer *before = snapshot_consumer(since, totals->serial);
 
 	if (totals->identity.kind != CONSUMER_PROCESS ||
-	    !selection_takes(report->selection, &totals->identity) ||
 	    !vec_find(rail, &totals->rails, report_port(report, rail->port_serial)))
 		return;
 

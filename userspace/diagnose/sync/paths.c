@@ -197,7 +197,11 @@ void judge_slow_paths(const struct sync_job *job)
 static bool sight_dead(const struct sync_job *job, const struct lane *lane,
                        struct sighting *sighting, bool *warns)
 {
-	const double timeouts = lane->port->rises[HEALTH_TIMEOUT];
+	const double timeouts =
+		lane->port->rises[HEALTH_TIMEOUT] + (double)lane->rail->devx_retries_exceeded;
+	/* A job that is cancelled on other nodes ends so too. */
+	const bool has_ended =
+		rank_is_gone(lane->rank) && job->count != lane->rank->process->identity.world_size;
 	uint64_t oldest_ns = 0;
 
 	*sighting = sighting_of(lane);
@@ -212,7 +216,7 @@ static bool sight_dead(const struct sync_job *job, const struct lane *lane,
 	                 : !sighting->bad_routes || !job->still_ns ||
 	                           lane->port->rises[HEALTH_NOT_READY] > 0)
 		return false;
-	*warns |= timeouts > 0 || oldest_ns >= PATIENCE_NS;
+	*warns |= (timeouts > 0 && !has_ended) || oldest_ns >= PATIENCE_NS;
 	sighting->weight = timeouts;
 	if (timeouts > 0)
 		TEXT_FORMAT(sighting->what,

@@ -184,7 +184,9 @@ static bool judge_gone(const struct sync_job *job)
 	const struct rank *seen = NULL;
 
 	each_rank(rank, job) seen = rank_is_gone(rank) ? rank : seen;
+	/* One that died of a path is no cause. */
 	if (!living || job->count > living + 1 ||
+	    (seen && vec_find(rail, &seen->process->rails, rail->devx_retries_exceeded)) ||
 	    !(deserted ? seen || missing.known : (seen || sees_all) && has_unanswered_work(job)))
 		return false;
 

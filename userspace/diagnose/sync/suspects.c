@@ -123,6 +123,12 @@ static void blame_candidates(const struct sync_job *job, const sighting_list *si
 
 	blame->kind = BLAME_LINK;
 	blame->names_site = false;
+	/* Of a dead path's ends, none is likelier than another. */
+	if (job->still_ns) {
+		blame->finding.device[0] = '\0';
+		blame->finding.port = blame->finding.pid = 0;
+		blame->finding.rank = FIGURE_UNKNOWN;
+	}
 	TEXT_APPEND(blame->finding.message, ". It is also seen from ");
 	for (size_t i = 1; i < sightings->count; i++) {
 		sightings->items[i].near.port->is_excused = false;

@@ -80,6 +80,7 @@ static const char *const keys[] = {
 	"read_bytes",
 	"oldest_outstanding_ns",
 	"unacknowledged",
+	"devx_retries_exceeded",
 };
 
 static bool is_named(const char *name, const char *key, size_t length)

@@ -70,6 +70,7 @@ static void read_rail(const json_object *json, const struct site *site, struct r
 	rail->qp_count = (uint32_t)count_of(json, "qp_count");
 	rail->error_qp_count = (uint32_t)count_of(json, "error_qp_count");
 	rail->connecting_qp_count = (uint32_t)count_of(json, "connecting_qp_count");
+	rail->devx_retries_exceeded = count_of(json, "devx_retries_exceeded");
 	rail->position = figure_from(json, "ring_position");
 	rail->last_progress_ns = idle_ns.known ? NOW_NS - idle_ns.value : 0;
 	rail->queues.watched_ns = number_of(json, "busy_fraction") >= 0 ? site->watched_ns : 0;

@@ -173,6 +173,7 @@ static void put_rail(struct json_writer *json, const struct report *report, cons
 	put_timing(json, rail);
 	put_queues(json, &rail->queues, rail);
 	put_routes(json, rail);
+	json_put_u64(json, "devx_retries_exceeded", rail->devx_retries_exceeded);
 	json_put_u64(json, "connecting_qp_count", rail->connecting_qp_count);
 	json_put_figure(json, "ring_position",
 	                (struct figure){ rail->position.value,
