@@ -168,7 +168,7 @@ cpu_under() {
 @test "rings" {
 	local rank without
 	connectx load
-	connectx set 1 rate=10000000
+	connectx set 1 rate=2000000
 	for ((rank = 0; rank < 8; rank++)); do
 		next_pair
 		background "$SERVER_LOG" ib_read_bw -F -d mlx5_1 -p "$PAIR_PORT" -q 64 -t 4 -Q 1 -s 4096 -e -n 1000000

@@ -156,7 +156,7 @@ interleave() {
 	run -1 "$IBTRACE" fleet "$CLEAN" missing
 	assert_output --partial 'missing: No such file'
 	run -1 "$IBTRACE" fleet .
-	assert_output --partial 'Is a directory'
+	assert_output --partial 'is a folder'
 }
 
 assert_refused() {

@@ -87,13 +87,14 @@ has_threads_up_to() {
 	local signal pid status
 	for signal in USR1 USR2 XCPU URG ALRM QUIT TERM RTMIN+1; do
 		rm -f "$OUT" "$OUT.ready"
-		spawn "$IBTRACE" ports --sysfs "$SYSFS" --json -o "$OUT" -- \
+		# GNU parallel ignores SIGALRM, and a shell cannot trap what its caller ignores.
+		spawn env --default-signal "$IBTRACE" ports --sysfs "$SYSFS" --json -o "$OUT" -- \
 			bash -c "trap 'exit 42' $signal; : >'$OUT.ready'; while :; do sleep 0.05; done"
 		pid=$!
 		wait_until test -e "$OUT.ready"
 		kill "-$signal" $pid
 		status=0
-		wait $pid || status=$?
+		finish $pid || status=$?
 		assert_equal "$signal $status $(wc -l <"$OUT")" "$signal 42 1"
 	done
 }

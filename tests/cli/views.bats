@@ -82,7 +82,7 @@ setup() {
 	ibtrace features --json >"$OUT"
 	assert_valid "$OUT" evidence
 	assert_equal "$(jq -c '[.[] | [.state, .reason != null]]' "$OUT")" \
-		'[["on",false],["off",true],["off",true],["off",true]]'
+		'[["on",false],["off",true],["off",true],["off",true],["off",true],["off",true]]'
 	new_sysfs "$BATS_TEST_TMPDIR/empty"
 	run -0 ibtrace features
 	assert_line --regexp '^counters +off '

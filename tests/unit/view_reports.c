@@ -107,7 +107,9 @@ static void procs_bounds_what_it_cannot_size_and_names_candidates(void **state)
 	struct consumer *python = three_rails(scene, (uint64_t[]){ 0, 0, 0 });
 	struct port **ports = scene->ports.items;
 
-	scene_rail(python, ports[0])->flow[TX] = (struct flow){ 0, 0, 1000, 1000, 4096000, 0 };
+	scene_rail(python, ports[0])->flow[TX] = (struct flow){ .packets = 1000,
+		                                                .unsized_packets = 1000,
+		                                                .unsized_bytes_at_most = 4096000 };
 	scene_rail(python, ports[0])->assumed_packets = 1000;
 	scene_rail(python, ports[1])->unmeasured = true;
 	scene_wire(ports[0], TX, 9 * GB);
@@ -305,8 +307,9 @@ static void losses_findings_and_missing_evidence_get_a_line_each(void **state)
 	                    "warning rail-idle: mlx5_2/1: idle\n"
 	                    "info link-down: (and 2 more; `ibtrace doctor` lists them)\n"
 	                    "lost: 1,200 calls not counted because a BPF map was full\n");
-	assert_string_equal(note_evidence(report->later, EVIDENCE_KERNEL, false).text,
-	                    "kernel probes, QP sampling off: a copied tree");
+	assert_string_equal(
+		note_evidence(report->later, EVIDENCE_KERNEL, false).text,
+		"kernel probes, QP sampling, the walk of objects, ring reading off: a copied tree");
 	assert_string_equal(note_evidence(report->later, EVIDENCE_PSN, false).text, "");
 }
 

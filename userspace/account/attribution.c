@@ -203,7 +203,7 @@ static void credit_share(const struct claim *claim, enum direction way,
 	const uint64_t most = isinf(share->max) ? UINT64_MAX : (uint64_t)ceil(share->max - sized);
 	const uint64_t bytes = min_u64(max_u64((uint64_t)share->estimate, least), most);
 	const uint64_t inherited = min_u64((uint64_t)share->inherited, bytes);
-	const uint64_t guessed = min_u64((uint64_t)share->guess, bytes - inherited);
+	const uint64_t guessed = min_u64((uint64_t)ceil(share->guess), bytes - inherited);
 	const uint64_t packets = (uint64_t)round(share->packets);
 	const uint64_t unsized = (uint64_t)round(share->unsized_packets);
 	uint64_t at_most = share->gap ? most - bytes : 0;

@@ -202,7 +202,8 @@ static void add_sized(struct claim *claim, const struct qp_account *qp, const st
 	for (enum direction way = 0; way < DIRECTION_COUNT; way++) {
 		struct share *share = &claim->share[way];
 		const double slack = wire->way[way].slack + wire->way[way].slack_before;
-		const double received = way == RX ? (double)qp->traced[OP_RECV].bytes : 0;
+		const double received =
+			way == RX ? (double)qp_account_traced(qp, OP_RECV).bytes : 0;
 		const double recent = (double)qp->exact.bytes[way] + qp->earlier_bytes[way];
 
 		share->sized += (double)qp->exact.bytes[way];

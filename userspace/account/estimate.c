@@ -238,7 +238,7 @@ static void stretch_guesses(const struct wire *wire, struct pool pools[DIRECTION
 	vec_each(claim, claims) {
 		struct share *share = &claim->share[way];
 
-		share->estimate = share->guess + share->elastic * stretch;
+		share->estimate = share->guess += share->elastic * stretch;
 		share->packets = share->guess_packets;
 	}
 	pool->bytes -= elastic * stretch;

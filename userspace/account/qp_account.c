@@ -226,8 +226,10 @@ void qp_account_fold_traced(struct qp_account *account, const struct traced_qp *
 	account->newly_unprobed_ns = take_rise(&account->unprobed_ns, traced->unprobed_ns);
 	account->newly_unpolled_ns = take_rise(&account->unpolled_ns, traced->unpolled_ns);
 	/* Most of a node's QPs are never probed, and these are two fifths of an account. */
-	if (!account->ops && has_work(traced))
+	if (!account->ops && has_work(traced)) {
 		account->ops = must_calloc(OP_COUNT, sizeof(*account->ops));
+		account->traced = must_calloc(OP_COUNT, sizeof(*account->traced));
+	}
 	for (enum operation operation = 0; account->ops && operation < OP_COUNT; operation++)
 		fold_operation(account, operation, &traced->ops[operation], port, rail);
 
@@ -248,5 +250,6 @@ void qp_account_free(struct qp_account *account)
 		vec_free(&account->ops[operation].sizes);
 	}
 	free(account->ops);
+	free(account->traced);
 	free(account);
 }

@@ -97,7 +97,8 @@ struct qp_account {
 
 	/* In this sample. */
 	const struct ring_progress *ring; /* in the observation; NULL if that has none */
-	struct posted traced[OP_COUNT];
+	struct posted *traced;            /* OP_COUNT, or NULL as `ops` is */
+
 	struct exact_work exact; /* from the one or the other */
 	bool by_ring;
 	double shift[DIRECTION_COUNT]; /* the change of `waiting` */
@@ -108,6 +109,12 @@ struct qp_account {
 	uint64_t longest_gap_ns; /* between two samples of it */
 	bool loops_back;
 };
+
+static inline struct posted qp_account_traced(const struct qp_account *account,
+                                              enum operation operation)
+{
+	return account->traced ? account->traced[operation] : (struct posted){ 0 };
+}
 
 /* Whether it is reliable, and so may carry READs. */
 bool qp_account_can_read(const struct qp_account *account);

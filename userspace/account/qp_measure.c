@@ -33,13 +33,15 @@ static void take_sized_work(struct qp_account *account, const struct port *port)
 		account->polled && !account->newly_unpolled_ns &&
 		(account->qp.type == QP_UD || qp_is_management(account->qp.type));
 	for (enum operation operation = 0; operation < OP_COUNT; operation++) {
-		const struct posted *posted = account->by_ring && operation != OP_RECV
-		                                      ? &ring->ops[operation]
-		                                      : &account->traced[operation];
+		const struct posted posted = account->by_ring && operation != OP_RECV
+		                                     ? ring->ops[operation]
+		                                     : qp_account_traced(account, operation);
 		struct queue_account *queue = &account->queue[operation == OP_RECV ? RX : TX];
 
-		queue->exact_packets += posted->packets;
-		exact_work_add(&account->exact, operation, posted, account->qp.type,
+		if (!posted.count && !posted.bytes)
+			continue;
+		queue->exact_packets += posted.packets;
+		exact_work_add(&account->exact, operation, &posted, account->qp.type,
 		               framing ? framing : port->link.framing);
 	}
 }
@@ -129,7 +131,8 @@ static void measure_waiting(struct qp_account *account, uint64_t port_ns, uint64
 	const struct queue_account *sends = &account->queue[TX];
 	const struct ring_progress *ring = account->ring;
 	const struct exact_work *exact = &account->exact;
-	const double reads = (double)(exact->packets[RX] - account->traced[OP_RECV].packets);
+	const double reads =
+		(double)(exact->packets[RX] - qp_account_traced(account, OP_RECV).packets);
 	const double posted = (double)exact->packets[TX] + reads;
 	const double waited = account->waiting[TX] + account->waiting[RX];
 
@@ -186,7 +189,8 @@ void qp_account_end_sample(struct qp_account *account, const struct estimator *e
 		account->queue[way].unseen *=
 			1 - estimator->fill[estimator->read_share[way] > 0.5 ? opposite(way) : way];
 	}
-	memset(account->traced, 0, sizeof(account->traced));
+	if (account->traced)
+		memset(account->traced, 0, OP_COUNT * sizeof(*account->traced));
 	account->exact = (struct exact_work){ 0 };
 	account->ring = NULL;
 	account->longest_gap_ns = 0;

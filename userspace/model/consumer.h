@@ -84,7 +84,7 @@ struct rail {
 	struct flow flow[DIRECTION_COUNT];
 	RAIL_TOTALS(TOTAL_MEMBER)
 	struct op_usage ops[OP_COUNT];
-	struct posted ring_ops[OP_RECV]; /* as read from its rings */
+	struct posted ring_ops[OP_COUNT]; /* as read from its send rings */
 	struct queue_times queues;
 	route_list routes;              /* by peer and QPN */
 	VEC(struct peer_latency) peers; /* of kernel consumers */

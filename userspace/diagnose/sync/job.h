@@ -4,7 +4,7 @@
 /* What the rules about ranks and about paths share. */
 
 #include "diagnose/history.h"
-#include "diagnose/sync/judge.h"
+#include "diagnose/sync/blame.h"
 
 /* Checkpoints and slow starts end within this; what lasts longer is a warning. */
 #define PATIENCE_NS (60 * NS_PER_SECOND)
@@ -49,9 +49,3 @@ struct blame *add_blame(const struct sync_job *job, const char *id, bool warns,
                         const struct rank *witness);
 /* Marks the job's processes as waiting, and its ports as excused. */
 void excuse_job(const struct sync_job *job);
-
-/* Each is true when it has said why the job does not move. */
-bool judge_absent_ranks(const struct sync_job *job);
-bool judge_dead_paths(const struct sync_job *job);
-bool judge_late_ranks(const struct sync_job *job);
-void judge_slow_paths(const struct sync_job *job);

@@ -2,7 +2,7 @@
 #include "diagnose/sync/judge.h"
 
 #include "base/text.h"
-#include "diagnose/sync/job.h"
+#include "diagnose/sync/rules.h"
 
 enum {
 	/* Below this a process only keeps its connections alive. */

@@ -6,23 +6,7 @@
  * and fleet one for each node. docs/findings.md has the rules.
  */
 
-#include "model/finding.h"
-#include "model/site.h"
-
-enum blame_kind {
-	BLAME_RANK,
-	BLAME_RAIL,
-	BLAME_LINK, /* the path between two ports, or one of several ports */
-};
-
-struct blame {
-	enum blame_kind kind;
-	const struct site *site; /* that of the culprit, or else of a witness */
-	bool names_site;
-	struct finding finding;
-};
-
-typedef VEC(struct blame) blame_list;
+#include "diagnose/sync/blame.h"
 
 void sync_judge(struct site *sites, size_t count, blame_list *blames);
 /* Drops or folds those of a site's findings that follow from a fault elsewhere. */

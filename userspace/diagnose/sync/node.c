@@ -7,14 +7,24 @@
 #include "diagnose/review.h"
 #include "diagnose/sync/judge.h"
 
+/* It is a rank, or its work is timed. */
+static bool is_subject(const struct consumer *consumer)
+{
+	return consumer->identity.kind == CONSUMER_PROCESS &&
+	       (consumer->identity.rank.known || consumer->identity.job[0] ||
+	        vec_find(rail, &consumer->rails, rail->routes.count || rail->timed));
+}
+
 void follow_sync(struct watch *watch, struct snapshot *snapshot)
 {
 	if (watch->anchors[1] &&
 	    snapshot->monotonic_ns < watch->anchors[1]->monotonic_ns + HORIZON_NS / 2)
 		return;
 	snapshot_release(watch->anchors[0]);
-	watch->anchors[0] = watch->anchors[1] ? watch->anchors[1] : snapshot_retain(snapshot);
-	watch->anchors[1] = snapshot_retain(snapshot);
+	watch->anchors[0] = watch->anchors[1];
+	watch->anchors[1] = vec_find(consumer, &snapshot->consumers, is_subject(consumer))
+	                            ? snapshot_retain(snapshot)
+	                            : NULL;
 }
 
 static void add_port(struct site *site, const struct port *port, const struct port *before)
@@ -39,7 +49,7 @@ static void add_process(struct site *site, const struct report *report,
 {
 	const struct consumer *before = snapshot_consumer(since, totals->serial);
 
-	if (totals->identity.kind != CONSUMER_PROCESS ||
+	if (!is_subject(totals) ||
 	    !vec_find(rail, &totals->rails, report_port(report, rail->port_serial)))
 		return;
 
@@ -74,9 +84,10 @@ void follow_departures(struct watch *watch, const struct snapshot *snapshot)
 void judge_sync(struct watch *watch, struct report *report)
 {
 	const struct snapshot *now = report->later;
+	const struct snapshot *anchor = watch->anchors[0] ? watch->anchors[0] : watch->anchors[1];
 	const struct snapshot *since =
-		watch->anchors[0]->monotonic_ns < report->earlier->monotonic_ns ? watch->anchors[0]
-										: report->earlier;
+		anchor && anchor->monotonic_ns < report->earlier->monotonic_ns ? anchor
+									       : report->earlier;
 	struct site site = { .seconds = seconds_from_ns(
 				     excess_u64(now->monotonic_ns, since->monotonic_ns)),
 		             .now_ns = now->monotonic_ns,

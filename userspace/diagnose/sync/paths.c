@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "diagnose/lag.h"
+#include "diagnose/sync/rules.h"
 #include "diagnose/sync/suspects.h"
 
 /* Two ranks that share a rail need twice as long. */

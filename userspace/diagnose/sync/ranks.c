@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "diagnose/sync/job.h"
+#include "diagnose/sync/rules.h"
 
 enum {
 	CANDIDATES_NAMED = 3,
