@@ -235,10 +235,29 @@ TEST(a_rank_that_was_never_seen_has_the_rank_that_is_left)
 	assert_found("", NULL);
 }
 
-TEST(init_is_a_hung_connection)
+TEST(a_timeout_of_another_user_of_the_port_says_nothing_of_an_idle_job)
+{
+	hang_for(SECONDS);
+	site.ports.items[1].rises[HEALTH_TIMEOUT] = 3;
+	assert_found("", NULL);
+}
+
+TEST(ranks_that_share_a_port_may_wait_for_each_other)
+{
+	for (uint32_t rank = 1; rank < RANKS; rank++) {
+		TEXT_COPY(rail(rank)->device, "mlx5_1");
+		carry(rank, (rank + 1) % RANKS, 6);
+	}
+	carry(0, 1, 1.9);
+	assert_found("", NULL);
+}
+
+TEST(init_is_a_hung_connection_where_nothing_has_moved)
 {
 	hang_for(SECONDS);
 	rail(2)->connecting_qp_count = 1;
+	assert_found("", NULL);
+	rail(2)->last_progress_ns = 0;
 	assert_found("info rank-stuck - 2;", "INIT");
 }
 
@@ -281,7 +300,9 @@ int main(void)
 		ROW(a_blocked_rank_is_a_warning_only_after_a_minute),
 		ROW(the_rank_that_has_posted_least_is_behind_even_across_the_wrap),
 		ROW(a_rank_that_was_never_seen_has_the_rank_that_is_left),
-		ROW(init_is_a_hung_connection),
+		ROW(a_timeout_of_another_user_of_the_port_says_nothing_of_an_idle_job),
+		ROW(ranks_that_share_a_port_may_wait_for_each_other),
+		ROW(init_is_a_hung_connection_where_nothing_has_moved),
 		ROW(unanswered_work_blames_the_common_port_unless_the_peer_is_stopped),
 	};
 

@@ -277,6 +277,10 @@ void estimate_settle(struct estimator *estimator, const struct wire *wire,
 		const bool is_left = has_payload(wire, &pools[way]) &&
 		                     division.unlisted * wire->likely_payload > pools[way].noise;
 
+		struct pool unsure = pools[way];
+
+		unsure.noise = STRAY_BYTES;
+		left[way].may_be_some = has_payload(wire, &unsure) && division.unlisted > 0;
 		estimator->fill[way] = division.fill;
 		left[way].bytes = is_left ? excess(division.payload, held) : 0;
 		left[way].packets = is_left ? division.unlisted : 0;

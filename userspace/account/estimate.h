@@ -19,8 +19,9 @@ struct remainder {
 	double header_bytes;
 	double control_packets;
 	double retransmit_packets;
-	double bytes;   /* payload that nobody's packets explain; 0 unless it is beyond doubt */
-	double packets; /* that carried it */
+	double bytes;     /* payload that nobody's packets explain; 0 unless it is beyond doubt */
+	double packets;   /* that carried it */
+	bool may_be_some; /* though too little to tell from the error of what was sized */
 };
 
 /* Bounds come first. `exact` is all the sized work that went through the port. */

@@ -32,12 +32,14 @@ void heirs_settle(const struct wire *wire, const struct remainder *left, claim_l
 	const bool is_job = heir && heir->consumer.identity.kind == CONSUMER_GROUP;
 	const bool is_given = heir && wire->counted && left->bytes > 0;
 
-	if (wire->counted && left->packets <= 0)
-		return;
 	vec_each(claim, claims) {
 		struct share *share = &claim->share[way];
 
-		if (is_given && is_job && share->heir)
+		if (wire->counted && left->packets <= 0) {
+			if (left->may_be_some && (share->blind || claim->is_hidden) &&
+			    share->sized + share->estimate <= 0)
+				share->gap = GAP_UNSIZED;
+		} else if (is_given && is_job && share->heir)
 			share->gap = GAP_JOB;
 		else if (!is_given && share->blind)
 			share->gap = GAP_BLIND;

@@ -15,6 +15,6 @@ bool node_warns_of(const struct fleet_node *node, const char *id, const struct f
 void fleet_check_traffic(const struct fleet *fleet, struct fleet_group *group);
 /* Gives the verdict, if it finds what a job waits for. */
 void fleet_check_sync(struct fleet *fleet);
-void fleet_check_counters(const struct fleet *fleet, struct fleet_group *group);
+void fleet_check_counters(const struct fleet_group *group);
 void fleet_check_drift(struct fleet_group *group);
 void fleet_reach_verdict(struct fleet *fleet);

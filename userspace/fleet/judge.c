@@ -31,8 +31,10 @@ static void find_columns(struct fleet_group *group)
 	struct fleet_column *column = NULL;
 
 	for (size_t i = 0; i < group->count; i++) {
-		vec_each(rail, &group->nodes[i].rails)
+		vec_each(rail, &group->nodes[i].rails) {
+			rail->node = &group->nodes[i];
 			*vec_push(&rails) = rail;
+		}
 	}
 	vec_sort(&rails, rails_in_order);
 	vec_each(entry, &rails) {
@@ -139,7 +141,7 @@ void fleet_judge(struct fleet *fleet)
 		/* The rates of a job that hangs compare nothing. */
 		if (!group->nodes->site.waiting.count)
 			fleet_check_traffic(fleet, group);
-		fleet_check_counters(fleet, group);
+		fleet_check_counters(group);
 		fleet_check_drift(group);
 	}
 	vec_each(node, &fleet->nodes)

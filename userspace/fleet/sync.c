@@ -9,52 +9,54 @@
 /* Against what the same port usually counts on the job's other nodes. */
 #define STANDS_OUT 10.0
 
+/* It is a warning from where `doctor` would remark on it. */
 static const struct {
 	enum health_class class;
 	double least_per_second;
+	double warning_per_page; /* of 4 KiB sent */
 	const char *what;
 } watched[] = {
-	{ HEALTH_WAIT, 1e6, "ticks of waiting for credit" },
-	{ HEALTH_CONGESTION, 100, "congestion notices" },
-	{ HEALTH_LINK_ERROR, 0.5, "link errors" },
-	{ HEALTH_DISCARD, 0.5, "discards" },
-	{ HEALTH_RETRANSMIT, 1, "retransmissions" },
+	{ HEALTH_WAIT, 1e6, 10, "ticks of waiting for credit" },
+	{ HEALTH_CONGESTION, 100, 0.01, "congestion notices" },
+	{ HEALTH_LINK_ERROR, 0.5, 3e-8, "link errors" },
+	{ HEALTH_DISCARD, 0.5, 1e-6, "discards" },
+	{ HEALTH_RETRANSMIT, 1, 1e-5, "retransmissions" },
 };
 
-static double rise_of(const struct fleet_node *node, const struct fleet_column *column,
-                      enum health_class class)
+/* For each second; negative when unknown. */
+static double rise_of(const struct fleet_rail *rail, enum health_class class)
 {
+	const struct site *site = &rail->node->site;
 	const struct site_port *port =
-		vec_find(each, &node->site.ports,
-	                 each->number == column->port && text_equal(each->device, column->device));
+		vec_find(each, &site->ports,
+	                 each->number == rail->port && text_equal(each->device, rail->device));
 
-	return port ? port->rises[class] / node->site.seconds : -1;
+	return port && port->knows[class] ? port->rises[class] / site->seconds : -1;
 }
 
-static void check_counter(struct fleet_group *group, const struct fleet_column *column, size_t kind,
-                          bool has_culprit)
+static void check_counter(const struct fleet_column *column, size_t kind, bool may_warn)
 {
 	VEC(double) rises = { 0 };
 
-	for (size_t i = 0; i < group->count; i++) {
-		if ((*vec_push(&rises) = rise_of(&group->nodes[i], column, watched[kind].class)) <
-		    0)
+	vec_each(rail, &column->rails) {
+		if ((*vec_push(&rises) = rise_of(*rail, watched[kind].class)) < 0)
 			rises.count--;
 	}
 
 	const double usual = usual_rate(rises.items, rises.count);
 
-	for (size_t i = 0; rises.count > 2 && i < group->count; i++) {
-		const double rise = rise_of(&group->nodes[i], column, watched[kind].class);
+	vec_each(rail, &column->rails) {
+		const double rise = rise_of(*rail, watched[kind].class);
 
-		if (rise < watched[kind].least_per_second || rise < STANDS_OUT * usual)
+		if (rises.count < 3 || rise < watched[kind].least_per_second ||
+		    rise < STANDS_OUT * usual)
 			continue;
 
-		/* Nodes that may be strangers may also be doing other work. */
+		const bool matters = rise >= watched[kind].warning_per_page *
+		                                     fleet_rail_rate(*rail) / LARGEST_MTU;
 		struct finding *finding = node_add_finding(
-			&group->nodes[i], "node-outlier",
-			group->job && !has_culprit ? SEVERITY_WARNING : SEVERITY_INFO,
-			&(struct fleet_rail){ .device = column->device, .port = column->port });
+			(*rail)->node, "node-outlier",
+			may_warn && matters ? SEVERITY_WARNING : SEVERITY_INFO, *rail);
 
 		TEXT_FORMAT(finding->message,
 		            "counts %.3g %s a second, where the same port of %zu nodes usually "
@@ -66,11 +68,22 @@ static void check_counter(struct fleet_group *group, const struct fleet_column *
 	vec_free(&rises);
 }
 
-void fleet_check_counters(const struct fleet *fleet, struct fleet_group *group)
+static bool is_about_sync(const struct finding *finding)
 {
+	return text_equal(finding->id, "rank-stuck") || text_equal(finding->id, "rail-slow");
+}
+
+/* Nodes that may be strangers may be doing other work, and a culprit's neighbours suffer with it.
+ */
+void fleet_check_counters(const struct fleet_group *group)
+{
+	bool may_warn = group->job != NULL;
+
+	for (size_t i = 0; i < group->count; i++)
+		may_warn &= !vec_find(finding, &group->nodes[i].findings, is_about_sync(finding));
 	vec_each(column, &group->columns) {
 		for (size_t kind = 0; kind < ARRAY_SIZE(watched); kind++)
-			check_counter(group, column, kind, fleet->verdict.kind != VERDICT_UNKNOWN);
+			check_counter(column, kind, may_warn);
 	}
 }
 
@@ -89,27 +102,19 @@ static void take_verdict(struct fleet *fleet, const struct fleet_node *node,
 			                     .rank = finding->rank };
 	else if (blame->kind == BLAME_RANK)
 		verdict->rank = finding->rank;
+	verdict->is_tentative = finding->severity == SEVERITY_INFO;
 	TEXT_FORMAT(verdict->message, "%s: %s", openings[blame->kind], finding->message);
 }
 
-static bool is_about_sync(const struct finding *finding)
-{
-	return text_equal(finding->id, "rank-stuck") || text_equal(finding->id, "rail-slow");
-}
-
 /* What a node made of its own part of a job gives way to what all of them show. */
-static void merge_findings(struct fleet_node *node, const struct site *site,
-                           const blame_list *blames)
+static void drop_superseded(struct fleet_node *node, const struct site *site,
+                            const blame_list *blames)
 {
 	sync_excuse(site, &node->findings);
 	vec_keep(finding, &node->findings,
 	         !finding->is_folded &&
 	                 !(is_about_sync(finding) &&
 	                   vec_find(blame, blames, text_equal(blame->finding.job, finding->job))));
-	vec_each(blame, blames) {
-		if (blame->site == site)
-			*node_add_finding(node, "", SEVERITY_INFO, NULL) = blame->finding;
-	}
 }
 
 void fleet_check_sync(struct fleet *fleet)
@@ -126,10 +131,12 @@ void fleet_check_sync(struct fleet *fleet)
 	sync_judge(sites, fleet->nodes.count, &blames);
 	vec_keep(blame, &blames, !finding_is_ignored(&fleet->options->findings, blame->finding.id));
 	for (size_t i = 0; i < fleet->nodes.count; i++) {
-		merge_findings(&fleet->nodes.items[i], &sites[i], &blames);
+		drop_superseded(&fleet->nodes.items[i], &sites[i], &blames);
 		fleet->nodes.items[i].site = sites[i];
 	}
 	vec_each(blame, &blames) {
+		*node_add_finding(&fleet->nodes.items[blame->site - sites], "", SEVERITY_INFO,
+		                  NULL) = blame->finding;
 		warnings += blame->finding.severity > SEVERITY_INFO;
 		worst = !worst || blame->finding.severity > worst->finding.severity ? blame : worst;
 	}

@@ -156,8 +156,11 @@ void fleet_reach_verdict(struct fleet *fleet)
 
 	vec_each(node, &fleet->nodes)
 		tally_node(&tally, node);
+	if (verdict->is_tentative && tally.faults.count)
+		*verdict = (struct verdict){ 0 };
 	if (verdict->kind != VERDICT_UNKNOWN)
-		tally.other_warnings = 0;
+		tally.other_warnings -= verdict->kind == VERDICT_RANK && !verdict->is_tentative &&
+		                        tally.other_warnings;
 	else if (!tally.faults.count)
 		blame_nobody(verdict, &tally);
 	else if (tally.faulty_nodes == 1)

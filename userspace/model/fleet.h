@@ -30,6 +30,7 @@ struct fleet_rail {
 
 	enum lag lag; /* only one that is worth a warning */
 	size_t column;
+	struct fleet_node *node; /* while the nodes are compared */
 };
 
 enum node_status {
@@ -92,6 +93,7 @@ struct verdict {
 	const char *device; /* or NULL */
 	uint32_t port;
 	struct figure rank;
+	bool is_tentative; /* it rests on a remark, and gives way to any fault */
 	char message[512];
 };
 

@@ -11,8 +11,10 @@ struct site_port {
 	char address[ADDRESS_SIZE]; /* as a peer's QP names it; empty when unknown */
 	double sent_bytes;
 	double rises[HEALTH_CLASS_COUNT];
+	bool knows[HEALTH_CLASS_COUNT]; /* set by fleet alone, which compares them */
 
-	bool is_excused; /* set by the judging: what it shows follows from a fault elsewhere */
+	size_t busy_ranks; /* of the job being judged */
+	bool is_excused;   /* set by the judging: what it shows follows from a fault elsewhere */
 };
 
 /* One node over one span. */

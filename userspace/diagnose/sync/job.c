@@ -11,34 +11,40 @@ struct site_port *port_of_rail(const struct site *site, const struct rail *rail)
 	                port->number == rail->port && text_equal(port->device, rail->device));
 }
 
-static int compare_address(const void *address, const void *end)
+struct place {
+	const char *address;
+	const char *device; /* NULL: any */
+};
+
+static int compare_place(const void *wanted, const void *end)
 {
-	return strcmp(address, ((const struct end *)end)->port->address);
+	const struct place *place = wanted;
+	const struct site_port *port = ((const struct end *)end)->port;
+
+	return strcmp(place->address, port->address)
+	               ?: place->device ? strcmp(place->device, port->device)
+	                                : 0;
+}
+
+static const struct end *only_end_at(const end_list *ends, struct place place)
+{
+	const struct end *end = vec_search(ends, &place, compare_place);
+
+	return !end || (end > ends->items && !compare_place(&place, end - 1)) ||
+	                       (end + 1 < ends->items + ends->count &&
+	                        !compare_place(&place, end + 1))
+	               ? NULL
+	               : end;
 }
 
 /* A LID repeats in each subnet. Where rails are subnets, like-named devices share one. */
 const struct end *far_end(const struct sync_job *job, const struct rail *rail,
                           const struct route *route)
 {
-	const struct end *first =
-		route->peer[0] ? vec_search(job->ends, route->peer, compare_address) : NULL;
-	const struct end *last = first, *like = NULL;
-	size_t likes = 0;
-
-	if (!first)
+	if (!route->peer[0])
 		return NULL;
-	while (first > job->ends->items && !compare_address(route->peer, first - 1))
-		first--;
-	while (last + 1 < job->ends->items + job->ends->count &&
-	       !compare_address(route->peer, last + 1))
-		last++;
-	for (const struct end *end = first; end <= last; end++) {
-		if (first == last || text_equal(end->port->device, rail->device)) {
-			like = end;
-			likes++;
-		}
-	}
-	return likes == 1 ? like : NULL;
+	return only_end_at(job->ends, (struct place){ route->peer, NULL })
+	               ?: only_end_at(job->ends, (struct place){ route->peer, rail->device });
 }
 
 bool rank_is_gone(const struct rank *rank)

@@ -25,7 +25,7 @@ struct sync_job {
 	const struct rank *ranks;
 	size_t count;
 	uint64_t still_ns;    /* since any of them moved; 0 while one does, or may */
-	const end_list *ends; /* of all sites, by address */
+	const end_list *ends; /* of all sites, by address and device */
 	blame_list *blames;
 };
 

@@ -30,7 +30,8 @@ DEFINE_ORDER(by_job, struct rank,
              compare_jobs(&a->process->identity, &b->process->identity) ?: BY_RANK)
 DEFINE_ORDER(by_launch, struct rank,
              compare_launches(&a->process->identity, &b->process->identity) ?: BY_RANK)
-DEFINE_ORDER(by_address, struct end, strcmp(a->port->address, b->port->address))
+DEFINE_ORDER(by_address, struct end,
+             strcmp(a->port->address, b->port->address) ?: strcmp(a->port->device, b->port->device))
 
 static uint64_t still_for(const struct rank *rank)
 {
@@ -75,21 +76,32 @@ static size_t run_of(const struct rank *first, const struct rank *end,
 	return (size_t)(rank - first);
 }
 
-/* A rank that comes twice shows several launches, as with two steps of one allocation. */
+/* The tasks of a Slurm job can share a rank with their children, but not across nodes. */
+static bool repeats_a_rank(const struct rank *ranks, size_t count, bool across_sites)
+{
+	for (const struct rank *rank = ranks + 1; rank < ranks + count; rank++) {
+		if (rank->process->identity.rank.known &&
+		    (rank->site != rank[-1].site) == across_sites &&
+		    rank->process->identity.rank.value == rank[-1].process->identity.rank.value)
+			return true;
+	}
+	return false;
+}
+
+/* A rank that comes twice shows several launches. Those that cannot be told apart are not judged.
+ */
 static void judge_launches(struct rank *ranks, size_t count, struct sync_job job)
 {
-	bool repeats = false;
+	const bool repeats = repeats_a_rank(ranks, count, false);
 
-	for (size_t i = 1; i < count; i++)
-		repeats |= ranks[i].process->identity.rank.known &&
-		           ranks[i].site == ranks[i - 1].site &&
-		           ranks[i].process->identity.rank.value ==
-		                   ranks[i - 1].process->identity.rank.value;
 	if (repeats)
 		qsort(ranks, count, sizeof(*ranks), by_launch);
 	for (job.ranks = ranks; job.ranks < ranks + count; job.ranks += job.count) {
 		job.count = repeats ? run_of(job.ranks, ranks + count, compare_launches) : count;
-		judge_job(job);
+		if (!repeats_a_rank(job.ranks, job.count, true) &&
+		    (job.ranks->process->identity.job[0] ||
+		     !repeats_a_rank(job.ranks, job.count, false)))
+			judge_job(job);
 	}
 }
 

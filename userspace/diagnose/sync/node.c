@@ -7,6 +7,10 @@
 #include "diagnose/review.h"
 #include "diagnose/sync/judge.h"
 
+enum {
+	MOST_DEPARTED = 256
+};
+
 /* It is a rank, or its work is timed. */
 static bool is_subject(const struct consumer *consumer)
 {
@@ -56,8 +60,8 @@ static void add_process(struct site *site, const struct report *report,
 	struct consumer *change = vec_push(&site->processes);
 
 	consumer_copy(change, totals);
-	if (before)
-		consumer_subtract(change, before);
+	if (before || (totals->gone && totals->activity.since_ns < since->monotonic_ns))
+		consumer_subtract(change, before ? before : totals);
 }
 
 /* It stays known while ranks that knew it live, since it may be what they wait for. */
@@ -71,10 +75,11 @@ void follow_departures(struct watch *watch, const struct snapshot *snapshot)
 	for (size_t i = watch->departed.count; i-- > 0;) {
 		struct consumer *gone = &watch->departed.items[i];
 
-		if (gone->activity.since_ns + HORIZON_NS > snapshot->monotonic_ns ||
-		    vec_find(other, &snapshot->consumers,
-		             !other->gone && same_job(&other->identity, &gone->identity) &&
-		                     other->activity.since_ns <= gone->activity.since_ns))
+		if (i + MOST_DEPARTED >= watch->departed.count &&
+		    (gone->activity.since_ns + HORIZON_NS > snapshot->monotonic_ns ||
+		     vec_find(other, &snapshot->consumers,
+		              !other->gone && same_job(&other->identity, &gone->identity) &&
+		                      other->activity.since_ns <= gone->activity.since_ns)))
 			continue;
 		consumer_free(gone);
 		vec_remove(&watch->departed, i);

@@ -8,7 +8,7 @@
 #include "diagnose/sync/rules.h"
 #include "diagnose/sync/suspects.h"
 
-/* Two ranks that share a rail need twice as long. */
+/* A rail that another job shares needs twice as long. */
 #define SLOWER 2.5
 /* One route alone is a smaller sample. */
 #define ROUTE_SLOWER 3.0
@@ -76,7 +76,17 @@ static lane_list lanes_of(const struct sync_job *job, void (*measure)(struct lan
 				*vec_push(&lanes) = lane;
 		}
 	}
+	vec_each(lane, &lanes)
+		lane->port->busy_ranks = 0;
+	vec_each(lane, &lanes)
+		lane->port->busy_ranks += lane->seconds >= LEAST_BUSY_SECONDS;
 	return lanes;
+}
+
+/* Ranks that share a port wait for each other there. */
+static double sharers_of(const struct lane *lane)
+{
+	return fmax((double)lane->port->busy_ranks, 1);
 }
 
 /* Where all send to all, everyone has the slow port for a peer. So one of many is left out. */
@@ -104,7 +114,7 @@ static struct norm norm_of(const lane_list *lanes)
 	vec_each(lane, lanes) {
 		if (lane->bytes * ALIKE * ALIKE < most || lane->seconds <= 0)
 			continue;
-		costs[count] = usual_cost(lane);
+		costs[count] = usual_cost(lane) / sharers_of(lane);
 		amounts[count] = lane->bytes;
 		sizes[count++] = lane->bytes / fmax(lane->requests, 1);
 	}
@@ -150,7 +160,8 @@ static void add_bad_route(const struct sync_job *job, const struct lane *lane,
 static bool sight_slow(const struct sync_job *job, const struct lane *lane, const struct norm *norm,
                        struct sighting *sighting)
 {
-	const double factor = lane->seconds / fmax(lane->bytes * norm->cost, 1e-9);
+	const double cost = norm->cost * sharers_of(lane);
+	const double factor = lane->seconds / fmax(lane->bytes * cost, 1e-9);
 	double worst = 0;
 
 	*sighting = sighting_of(lane);
@@ -159,7 +170,7 @@ static bool sight_slow(const struct sync_job *job, const struct lane *lane, cons
 		return false;
 	vec_each(route, &lane->rail->routes) {
 		const double seconds = seconds_from_ns(route->queues.busy_ns);
-		const double slower = seconds / fmax((double)route->bytes * norm->cost, 1e-9);
+		const double slower = seconds / fmax((double)route->bytes * cost, 1e-9);
 
 		if ((double)route->bytes * ALIKE < norm->size * (double)route->requests ||
 		    !route->bytes)
@@ -180,7 +191,11 @@ static bool sight_slow(const struct sync_job *job, const struct lane *lane, cons
 
 void judge_slow_paths(const struct sync_job *job)
 {
-	const bool has_rings = vec_find(rail, &job->ranks->process->rails, rail->queues.watched_ns);
+	bool has_rings = false;
+
+	each_rank(rank, job) has_rings |=
+		vec_find(rail, &rank->process->rails, rail->queues.watched_ns) != NULL;
+
 	lane_list lanes = lanes_of(job, has_rings ? measure_by_rings : measure_by_probes);
 	const struct norm norm = norm_of(&lanes);
 	sighting_list sightings = { 0 };
@@ -212,8 +227,9 @@ static bool sight_dead(const struct sync_job *job, const struct lane *lane,
 			add_bad_route(job, lane, route, sighting);
 		oldest_ns = max_u64(oldest_ns, route->oldest_ns);
 	}
-	if (timeouts > 0 ? !sighting->bad_routes && !(job->still_ns && (lane->rail->qp_count ||
-	                                                                rank_is_gone(lane->rank)))
+	if (timeouts > 0 ? !sighting->bad_routes &&
+	                           !(job->still_ns && (lane->rail->error_qp_count ||
+	                                               lane->rail->devx_retries_exceeded))
 	                 : !sighting->bad_routes || !job->still_ns ||
 	                           lane->port->rises[HEALTH_NOT_READY] > 0)
 		return false;

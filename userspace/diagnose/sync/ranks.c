@@ -12,7 +12,7 @@ enum {
 	NEAR_BLOCKS = 256,
 	BLOCKS_PER_QP = 8,
 	/* A rank that waits polls; one that is idle sleeps. */
-	POLLS_ABOVE_PERCENT = 1,
+	POLLS_ABOVE_PERCENT = 5,
 };
 
 typedef VEC(const struct rank *) suspect_list;
@@ -180,7 +180,7 @@ static bool judge_gone(const struct sync_job *job)
 	const struct figure missing = missing_rank(job);
 	const struct end *deserted = living ? find_deserted(job) : NULL;
 	const struct identity *identity = &job->ranks->process->identity;
-	const bool sees_all = identity->world_size == living + 1 && living > 1;
+	const bool sees_all = identity->world_size == living + 1 && living > 1 && missing.known;
 	const struct rank *seen = NULL;
 
 	each_rank(rank, job) seen = rank_is_gone(rank) ? rank : seen;
@@ -224,7 +224,9 @@ static bool judge_connecting(const struct sync_job *job)
 	each_rank(rank, job)
 	{
 		if (job->still_ns >= ABOUT_SECONDS(5) &&
-		    vec_find(rail, &rank->process->rails, rail->connecting_qp_count))
+		    vec_find(rail, &rank->process->rails,
+		             !rail->last_progress_ns && rail->connecting_qp_count &&
+		                     2 * rail->connecting_qp_count >= rail->qp_count))
 			*vec_push(&suspects) = rank;
 	}
 	if (!suspects.count)
