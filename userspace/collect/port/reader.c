@@ -54,7 +54,11 @@ static void answer(struct port_reader *reader)
 		reader->sampler.qps && qp_sampler_ask(reader->sampler.qps, key.qpn, &reply);
 
 	pthread_mutex_lock(&reader->lock);
-	if (answered && reader->question && reader->question->key.qpn == key.qpn)
+	if (!reader->question || reader->question->key.qpn != key.qpn)
+		return;
+	/* This thread goes on to other queries, whose answers must not pass for this one's. */
+	*reader->question->thread = 0;
+	if (answered)
 		reader->question->reply = reply;
 }
 
