@@ -19,6 +19,7 @@
 	X("qede", "qedr", "qedr", )                                                                \
 	X("be2net", "ocrdma", "ocrdma", )                                                          \
 	X("hns3", "hns_roce_hw_v2", "hns", )                                                       \
+	X("ionic", "ionic_rdma", "ionic", )                                                        \
 	X("erdma", "erdma", "erdma", )                                                             \
 	X("mana", "mana_ib", "mana", .dead_psns = true)                                            \
 	X("vmw_pvrdma", "vmw_pvrdma", "vmw_pvrdma", )                                              \
@@ -42,8 +43,14 @@
 
 /* Those that count traffic under hw_counters/: X({ TX, RX bytes }, { TX, RX packets }), as sums. */
 #define DRIVER_TRAFFIC_COUNTERS(X)                                                                 \
-	/* efa, bnxt_re */                                                                         \
-	X({ { "tx_bytes" }, { "rx_bytes" } }, { { "tx_pkts" }, { "rx_pkts" } })                    \
+	/* efa, bnxt_re, mana */                                                                   \
+	X({ { "tx_bytes" }, { "rx_bytes" } },                                                      \
+	  { { "tx_pkts", "tx_packets" }, { "rx_pkts", "rx_packets" } })                            \
+	/* ionic */                                                                                \
+	X({ { "tx_rdma_ucast_bytes", "tx_rdma_mcast_bytes" },                                      \
+	    { "rx_rdma_ucast_bytes", "rx_rdma_mcast_bytes" } },                                    \
+	  { { "tx_rdma_ucast_pkts", "tx_rdma_mcast_pkts" },                                        \
+	    { "rx_rdma_ucast_pkts", "rx_rdma_mcast_pkts" } })                                      \
 	/* irdma */                                                                                \
 	X({ { "ip4OutOctets", "ip6OutOctets" }, { "ip4InOctets", "ip6InOctets" } },                \
 	  { { "ip4OutPkts", "ip6OutPkts" }, { "ip4InPkts", "ip6InPkts" } })                        \

@@ -43,3 +43,24 @@ groups:
         annotations:
           summary: "ibtrace on {{ $labels.instance }} has stopped updating its metrics"
           description: See `journalctl -u ibtrace-serve` on the node.
+
+      # Every other warning, those of later releases too. A finding is exported for a minute after
+      # its last sight, so one that comes and goes between scrapes stays pending.
+      - alert: IbtraceFinding
+        expr: max without (severity) (ibtrace_finding{severity!="info", id!~"rail-idle|link-down"})
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.id }} on {{ $labels.instance }} {{ $labels.device }}"
+          description: Run `ibtrace doctor -q` on the node for the evidence and the next step.
+
+      # A dead server's series go stale, so only its past tells its target from other exporters'.
+      - alert: IbtraceExporterDown
+        expr: up == 0 and on (job, instance) last_over_time(ibtrace_build_info[7d])
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "ibtrace on {{ $labels.instance }} does not answer"
+          description: See `journalctl -u ibtrace-serve` on the node, if the node itself is up.

@@ -53,7 +53,7 @@ _ibtrace() {
 	_ibtrace_value && return
 
 	if [[ $cur == -* ]]; then
-		_ibtrace_offer --json --output --bits --ascii --title --verbose \
+		_ibtrace_offer --json --quiet --output --bits --ascii --title --verbose \
 			--device --exclude --pid --job --by --qps --slow \
 			--exact --budget --qp-rate --no-bpf --rings --no-rings --attach --sysfs \
 			--rails --expect --ignore --fail-on \

@@ -116,6 +116,9 @@ keeps standard output, so the report goes to standard error unless *-o* is given
 *--bits*
 	Gb/s in place of GB/s. Both are decimal.
 
+*-q*, *--quiet*
+	*doctor* and *fleet* print the verdict and the findings alone.
+
 *--ascii*
 	No Unicode.
 

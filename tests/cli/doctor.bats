@@ -216,3 +216,34 @@ take_turns() {
 	run -0 script -qec "'$IBTRACE' doctor --sysfs '$SYSFS' -o /dev/null 2 1" /dev/null
 	assert_output --partial 'Watching the rails: 1 of 2 s'
 }
+
+@test "the verdict leads, and -q leaves out the inventory" {
+	add_adapters 3
+	unplug mlx5_1
+	run -3 ibtrace doctor 0.05 1
+	assert_line --index 0 --partial ': 1 warning'
+	assert_line --index 1 'warning link-down on mlx5_1/1'
+	assert_output --partial Firmware
+	run -3 ibtrace doctor -q 0.05 1
+	assert_equal "${#lines[@]}" 4
+}
+
+@test "a recording tells a link's fall after it has ended, and --since within it or after it is heeded" {
+	local run=$BATS_TEST_TMPDIR/run.zst fall='.findings[] | select(.id == "link-down")' since until
+	add_adapters 2
+	start_ibtrace record --sysfs "$SYSFS" -o "$run" 0.25
+	wait_for_reports 4
+	since=$(last_report .time)
+	unplug mlx5_1
+	wait_for_reports 20
+	until=$(last_report .time)
+	set_port mlx5_1 state '4: ACTIVE' phys_state '5: LinkUp' rate '400 Gb/sec (4X NDR)'
+	wait_for_reports 8
+	stop_ibtrace
+	run -3 "$IBTRACE" doctor --json --from "$run"
+	assert_equal "$(json "[$fall | .device, .since >= \"$since\", .since < .until, .until <= \"$(last_report .time)\"]")" \
+		'["mlx5_1",true,true,true]'
+	run -3 "$IBTRACE" doctor --json --from "$run" --since +4s --until "$until"
+	assert_equal "$(json "[$fall | .severity, .until]")" '["critical",null]'
+	run -0 "$IBTRACE" doctor --from "$run" --since -1s
+}

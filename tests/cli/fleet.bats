@@ -16,9 +16,11 @@ setup_file() {
 	assert_equal "$(json '.nodes[0] | [.hostname, (.rails[2] | .outlier, .tx_bytes_per_second)]')" \
 		'["gpu-3","idle",200000000]'
 	run -3 "$IBTRACE" fleet --ascii "$BATS_TEST_TMPDIR/all"
-	assert_line --index 1 --regexp '^NODE +mlx5_0 +mlx5_1 +mlx5_2$'
-	assert_line --index 2 --regexp '^gpu-3 +14.1G ## +13.9G ## +!200M \.\. +rail-idle$'
-	assert_line 'Verdict: one rail on one node: mlx5_2/1 on gpu-3 is idle'
+	assert_line --index 5 --regexp '^NODE +mlx5_0 +mlx5_1 +mlx5_2$'
+	assert_line --index 6 --regexp '^gpu-3 +14.1G ## +13.9G ## +!200M \.\. +rail-idle$'
+	assert_line --index 0 'Verdict: one rail on one node: mlx5_2/1 on gpu-3 is idle'
+	run -3 "$IBTRACE" fleet -q "$BATS_TEST_TMPDIR/all"
+	assert_equal "${#lines[@]}" 4
 }
 
 @test "healthy nodes, and idle ones, are all alike" {
@@ -64,8 +66,8 @@ setup_file() {
 		report gpu-4 '1 1 1' 'job("900") | .adapters[].firmware = "28.41.1000"'
 	} >"$BATS_TEST_TMPDIR/all"
 	run -0 "$IBTRACE" fleet "$BATS_TEST_TMPDIR/all"
-	assert_line --index 0 --partial 'Job 900, 1 node'
-	assert_line --index 3 --partial 'Job 81234, 3 nodes'
+	assert_line --index 1 --partial 'Job 900, 1 node'
+	assert_line --index 4 --partial 'Job 81234, 3 nodes'
 	fleet 0 --job 900 <"$BATS_TEST_TMPDIR/all"
 	assert_nodes 'gpu-4 ok'
 	fleet 0 < <(healthy 1 3 'job("81234")' && report gpu-4 '0 0 0')
@@ -158,8 +160,69 @@ setup_file() {
 		time "$IBTRACE" fleet "$all" >"$all.out" || true
 	) 2>"$all.time"
 	assert_equal "$(grep -c '^gpu-' "$all.out")" 4096
-	assert_equal "$(tail -1 "$all.out")" 'Verdict: one rail on one node: mlx5_5/1 on gpu-4096 is idle'
+	assert_equal "$(head -1 "$all.out")" 'Verdict: one rail on one node: mlx5_5/1 on gpu-4096 is idle'
 	read -r user system <"$all.time"
 	[[ $IBTRACE == */sanitize/* ]] || ((10#${user/./} + 10#${system/./} < 3000)) ||
 		fail "it took $user s and $system s"
+}
+
+@test "cards are compared by their place when a missing one has shifted the names" {
+	local unlike='.adapters[2] += {board_id: "OTHER", firmware: "22.1"}'
+	fleet 3 < <(
+		for host in gpu-1 gpu-2 gpu-3; do report "$host" '0 0 0 0' "$unlike"; done
+		report gpu-4 '0 0 0 0' "$unlike"' | .adapters |= (.[1:] | to_entries | map(.value + {name: "mlx5_\(.key)"}))'
+	)
+	assert_findings 'warning config-drift gpu-4'
+	assert_output --partial 'it lacks the one at 0000:11:00.0'
+}
+
+@test "of two nodes the one with less is at fault, and a link layer explains the rest" {
+	fleet 3 < <(report gpu-1 0 '.adapters[0].ports[0].mtu = 4096' && report gpu-2 0 '.adapters[0].ports[0].mtu = 1024')
+	assert_findings 'warning config-drift gpu-2 mlx5_0'
+	fleet 0 < <(report gpu-1 0 && report gpu-2 0 '.adapters[0].firmware = "28.41.1000"')
+	fleet 3 < <(
+		healthy 1 2
+		healthy 3 3 '.adapters[0].ports[0] += {link_layer: "Ethernet", rate: "100 Gb/sec"}'
+	)
+	assert_findings 'warning config-drift gpu-3 mlx5_0'
+	assert_output --partial 'its link layer is'
+}
+
+@test "the two ends of a pipeline are no outliers, and nor is a job on part of a node" {
+	fleet 0 < <(healthy 2 5 && report gpu-1 '6 5.5 6' && report gpu-6 '6 5.5 6')
+	fleet 3 < <(healthy 2 6 && report gpu-1 '6 5.5 6')
+	fleet 0 < <(report gpu-1 '14 14 14 14 14 14 0 0' && report gpu-2 '14 14 14 14 14 14 0 0')
+}
+
+@test "a node that sent nothing is listed, however its name is spelled" {
+	local names first second dead
+	for names in 'gpu-1.rack1 gpu-2.rack1 gpu-1.rack2' 'Alpha Beta Gamma' 'root@gpu-1 root@gpu-2 root@gpu-3' \
+		'fd00::1 fd00::2 fd00::3'; do
+		read -r first second dead <<<"$names"
+		fleet 3 < <(
+			echo "$first: $(report "${first#*@}" 0)"
+			echo "$second: $(report "${second#*@}" 0)"
+			echo "clush: $dead: exited with exit code 255"
+		)
+		assert_findings "warning node-failed ${dead#*@}"
+	done
+	fleet 3 < <(healthy 1 2 && echo 'srun: error: Node failure on gpu-3')
+	assert_nodes 'gpu-1 ok, gpu-2 ok, gpu-3 failed'
+}
+
+@test "a port that counts far more retransmissions than on other nodes is an outlier" {
+	local counts='job("81234") | .adapters[1].ports[0].health.packet_seq_err.change'
+	fleet 0 < <(healthy 1 4 "$counts = 50000")
+	fleet 3 < <(healthy 1 3 "$counts = 10" && healthy 4 4 "$counts = 50000")
+	assert_findings 'warning node-outlier gpu-4 mlx5_1'
+}
+
+@test "a recording stands for its node's report" {
+	new_sysfs
+	add_adapters 3
+	set_port mlx5_1 rate '200 Gb/sec (2X NDR)'
+	ibtrace record -o "$BATS_TEST_TMPDIR/run.zst" 0.05 2
+	run -3 --separate-stderr "$IBTRACE" fleet --json "$BATS_TEST_TMPDIR/run.zst"
+	assert_findings "warning link-degraded $HOSTNAME mlx5_1"
+	assert_equal "$(json '.findings[0] | [(.since | type), .until]')" '["string",null]'
 }

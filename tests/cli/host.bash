@@ -82,3 +82,24 @@ make_roce() {
 	done
 	echo 0000:0000:0000:0000:0000:0000:0000:0000 >"$PORT_DIR/gids/4"
 }
+
+# assert_findings STATUS [FINDING...]: each is "severity id device". Leaves the report in $output.
+# shellcheck disable=SC2153 # a test may set OPTIONS
+assert_findings() {
+	run "-$1" ibtrace doctor --json "${OPTIONS[@]}" 0.05 1
+	assert_told "${@:2}"
+}
+
+# doctor_around COMMAND...: two reports, with COMMAND after the first. Leaves the last in $output.
+doctor_around() {
+	start_ibtrace doctor --sysfs "$SYSFS" 0.2
+	"$@"
+	wait_for_reports 2
+	kill -INT "$IBTRACE_PID"
+	finish "$IBTRACE_PID" || true
+	run tail -1 "$REPORTS"
+}
+
+assert_told() {
+	assert_equal "$(json '.findings[] | "\(.severity) \(.id) \(.device)"')" "$(printf '%s\n' "$@")"
+}

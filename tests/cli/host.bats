@@ -16,13 +16,6 @@ setup() {
 	new_sysfs
 }
 
-# assert_findings STATUS [FINDING...]: each is "severity id device". Leaves the report in $output.
-assert_findings() {
-	run "-$1" ibtrace doctor --json "${OPTIONS[@]}" 0.05 1
-	shift
-	assert_equal "$(json '.findings[] | "\(.severity) \(.id) \(.device)"')" "$(printf '%s\n' "$@")"
-}
-
 @test "a healthy node is quiet, and its report has the topology" {
 	assert_findings 0
 	assert_equal "$(json '.adapters[5].pci | [.address, .link, .numa_node, .iommu, .nearest_gpus, .gpu_distance]')" \
@@ -147,7 +140,7 @@ assert_findings() {
 	make_roce mlx5_0 eth0 1500 c000:0201
 	make_roce mlx5_1 eth1 1500 c000:0202
 	OPTIONS=(-d 'mlx5_[01]')
-	assert_findings 0
+	assert_findings 0 'info mtu-low mlx5_0' 'info mtu-low mlx5_1'
 	echo 9000 >"$SYSFS/class/net/eth1/mtu"
 	assert_findings 3 'warning mtu-low mlx5_0'
 	assert_equal "$(json '[.adapters[].ports[0].gid_layout] | unique[]')" \
@@ -169,13 +162,13 @@ assert_findings() {
 }
 
 @test "a replay gives the findings and facts of the live run" {
-	local filter='[.findings, .host, [.adapters[] | .pci, .ports[].gids]]' live
+	local filter='[(.findings | map(del(.since))), .host, [.adapters[] | .pci, .ports[].gids]]' live
 	set_acs 0000:32:01.0 1d
 	set_pci 0000:23:00.0 current_link_width 8
 	make_roce mlx5_0 eth0 1500 c000:0201
 	make_roce mlx5_1 eth1 9000 c000:0202
 	assert_findings 3 'warning mtu-low mlx5_0' 'warning pcie-degraded mlx5_2' \
-		'warning gpudirect-blocked mlx5_3'
+		'warning gpudirect-blocked mlx5_3' 'info rails-unlike mlx5_0' 'info rails-unlike mlx5_1'
 	live=$(json "$filter")
 	ibtrace record -o "$BATS_TEST_TMPDIR/run" 0.05 2
 	run -3 "$IBTRACE" doctor --json --from "$BATS_TEST_TMPDIR/run"

@@ -98,3 +98,37 @@ tests:
             exp_annotations:
               summary: ibtrace on gpu-07 has stopped updating its metrics
               description: See `journalctl -u ibtrace-serve` on the node.
+
+  - name: any other warning, beside a remark
+    interval: 1m
+    input_series:
+      - series: ibtrace_finding{instance="gpu-07",device="mlx5_2",port="1",id="of-a-later-release",severity="warning"}
+        values: 1x10
+      - series: ibtrace_finding{instance="gpu-07",device="mlx5_3",port="1",id="congestion",severity="info"}
+        values: 1x10
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: IbtraceFinding
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: gpu-07, device: mlx5_2, port: "1", id: of-a-later-release }
+            exp_annotations:
+              summary: of-a-later-release on gpu-07 mlx5_2
+              description: Run `ibtrace doctor -q` on the node for the evidence and the next step.
+
+  - name: a server that died, beside another exporter that did
+    interval: 1m
+    input_series:
+      - series: up{job="ibtrace",instance="gpu-07"}
+        values: 1x3 0x30
+      - series: ibtrace_build_info{job="ibtrace",instance="gpu-07",version="1"}
+        values: 1x3 stale
+      - series: up{job="database",instance="db-1"}
+        values: 1x3 0x30
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: IbtraceExporterDown
+        exp_alerts:
+          - exp_labels: { severity: warning, job: ibtrace, instance: gpu-07 }
+            exp_annotations:
+              summary: ibtrace on gpu-07 does not answer
+              description: See `journalctl -u ibtrace-serve` on the node, if the node itself is up.

@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (fleet_read(&fleet, &(string_list){ &path, 1, 1 }, fleet_open_text, NULL)) {
 		fleet_judge(&fleet);
-		fleet_print_text(&fleet, &style, stdout);
+		fleet_print_text(&fleet, &style, true, stdout);
 		fleet_print_json(&fleet, stdout);
 	}
 	fleet_free(&fleet);

@@ -75,6 +75,36 @@ has_qp_in_error() {
 	assert_faults "qp-error rxe0a $writer"
 }
 
+@test "a recording tells of a job that died of a QP error, and keeps its slow completions" {
+	local run=$BATS_TEST_TMPDIR/run.zst
+	start_paced_reader 0
+	start_ibtrace record -o "$run" --exact --slow 20ms -p "$CLIENT_PID" 1
+	wait_for_reports 2
+	start_pair 1 ib_write_bw -n 100000000 -u 12
+	wait_for_traffic r1a
+	wait_for_reports 2
+	tc qdisc add dev r1a root netem loss 100%
+	finish "$CLIENT_PID" || true
+	wait_for_reports 3
+	stop_ibtrace
+	run -3 "$IBTRACE" doctor --json --from "$run" -d rxe1a
+	assert_equal "$(gojq -c '[.findings[] | select(.id == "qp-error") | .pid, .until > .since]' <<<"$output")" \
+		"[$CLIENT_PID,true]"
+	run -0 "$IBTRACE" events --from "$run" --json
+	assert_line --regexp '"event":"completion-slow".*"consumer":"ib_read_bw"'
+}
+
+@test "interfaces in one subnet are noted until their ARP settings suit that" {
+	local flux='[.findings[] | select(.id == "arp-flux").device]'
+	sysctl -qw net.ipv4.conf.{all,r0a,r0b}.arp_{ignore,filter}=0
+	doctor 0 -d 'rxe0*' 0.1 1
+	assert_equal "$(gojq -c "$flux" <<<"$output")" '["rxe0a","rxe0b"]'
+	sysctl -qw net.ipv4.conf.all.arp_ignore=1
+	doctor 0 -d 'rxe0*' 0.1 1
+	sysctl -qw net.ipv4.conf.all.arp_ignore=0
+	assert_equal "$(gojq -c "$flux" <<<"$output")" '[]'
+}
+
 @test "an mlx5 port in Init has no subnet manager" {
 	connectx load 1
 	doctor 0 -d mlx5_0 0.2 1

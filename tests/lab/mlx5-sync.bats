@@ -95,13 +95,16 @@ is_healthy() {
 
 # UCX reads, so a rail that is slow to send shows only at those who read from it.
 @test "sync: an allreduce's rail with a quarter of the rate, then another with delay" {
+	local rail
+	# Emulated, MPI is bound by the CPU, and a quarter of the usual rate would not hold it back.
+	for rail in 0 1 2 3; do connectx set $rail rate=$((RATE / 4)); done
 	job mpi
-	connectx set 2 rate=$((RATE / 4))
+	connectx set 2 rate=$((RATE / 16))
 	examine
 	assert_regex "$FINDINGS" '^warning rail-slow mlx5_[0-3] [0-3]$'
 	[[ $FINDINGS == *mlx5_2* ]] || assert_regex "$MESSAGES" 'either end may be at fault'
 	assert_regex "$VERDICT" '^(rail node2|link) '
-	connectx set 2 rate=$RATE
+	for rail in 0 1 2 3; do connectx set $rail rate=$RATE; done
 	connectx set 1 delay_us=60000
 	examine
 	assert_equal "$FINDINGS, $VERDICT" "warning rail-slow mlx5_1 1, rail node1 mlx5_1 1"

@@ -15,6 +15,12 @@ static const struct {
 	{ HEALTH_LINK_ERROR_RECOVERY, 1, "warning errors-rising mlx5_0" },
 	{ HEALTH_PORT_XMIT_DISCARDS, 2, "warning errors-rising mlx5_0" },
 	{ HEALTH_VL15_DROPPED, 1000, "" },
+	{ HEALTH_RX_CRC_ERRORS, 2, "warning errors-rising mlx5_0" },
+	{ HEALTH_RX_ROCE_DISCARDS, 2, "warning errors-rising mlx5_0" },
+	{ HEALTH_IP4INDISCARDS, 2, "warning errors-rising mlx5_0" },
+	{ HEALTH_REQ_REMOTE_ACCESS_ERRORS, 1, "info work-rejected mlx5_0" },
+	{ HEALTH_REQ_CQE_ERROR, 1, "info work-rejected mlx5_0" },
+	{ HEALTH_REQ_CQE_FLUSH_ERROR, 1000, "" },
 	{ HEALTH_PORT_XMIT_WAIT, 9e6, "" },
 	{ HEALTH_PORT_XMIT_WAIT, 45e6, "info congestion mlx5_0" },
 	{ HEALTH_PORT_XMIT_WAIT, 55e6, "warning congestion mlx5_0" },
@@ -134,7 +140,33 @@ static void a_warning_stands_down_to_half_its_threshold(void **state)
 	trial->rises[HEALTH_PACKET_SEQ_ERR] = 600;
 	assert_findings(trial, 10, "warning retransmits mlx5_0");
 	trial->rises[HEALTH_PACKET_SEQ_ERR] = 400;
+	trial_run(trial, 10); /* which the warning lasts into */
 	assert_findings(trial, 10, "info retransmits mlx5_0");
+}
+
+static void flushed_work_is_no_failure(void **state)
+{
+	struct trial *trial = *state;
+
+	trial_ports(trial, 1, LOAD);
+	trial->rises[HEALTH_REQ_CQE_ERROR] = trial->rises[HEALTH_REQ_CQE_FLUSH_ERROR] = 500;
+	assert_findings(trial, 10, "");
+	trial->rises[HEALTH_REQ_CQE_ERROR] = 550;
+	assert_findings(trial, 10, "info work-rejected mlx5_0");
+	trial_says(trial, "rose by 500 ");
+}
+
+static void a_finding_stands_down_to_half_its_least_rise(void **state)
+{
+	struct trial *trial = *state;
+
+	trial_ports(trial, 1, LOAD / 100);
+	trial->rises[HEALTH_PORT_XMIT_DISCARDS] = 1;
+	assert_findings(trial, 10, "warning errors-rising mlx5_0");
+	trial->rises[HEALTH_PORT_XMIT_DISCARDS] = 0;
+	assert_findings(trial, 1, "warning errors-rising mlx5_0");
+	trial_run(trial, 4);
+	assert_findings(trial, 1, "");
 }
 
 static void a_saturated_counter_is_info(void **state)
@@ -161,6 +193,8 @@ int main(void)
 		TRIAL(sparse_readings_neither_flicker_nor_inflate),
 		TRIAL(waits_read_after_a_job_has_ended_belong_to_its_traffic),
 		TRIAL(a_warning_stands_down_to_half_its_threshold),
+		TRIAL(flushed_work_is_no_failure),
+		TRIAL(a_finding_stands_down_to_half_its_least_rise),
 		TRIAL(a_saturated_counter_is_info),
 	};
 

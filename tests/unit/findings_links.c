@@ -182,6 +182,37 @@ static void one_fast_link_does_not_condemn_the_rest(void **state)
 	assert_findings(trial, 1, "info link-degraded mlx5_1; info link-degraded mlx5_2");
 }
 
+static void most_links_may_be_the_slow_ones(void **state)
+{
+	struct trial *trial = *state;
+
+	trial_ports(trial, 2, 0);
+	for (size_t i = 0; i < 3; i++)
+		set_rate(trial_ports(trial, 1, 0), 200);
+	assert_findings(trial, 1,
+	                "warning link-degraded mlx5_2; warning link-degraded mlx5_3; warning "
+	                "link-degraded mlx5_4");
+}
+
+static void an_ethernet_carrier_flaps_between_samples(void **state)
+{
+	struct trial *trial = *state;
+	struct counter *changes = &trial_ports(trial, 1, 0)->health[HEALTH_CARRIER_CHANGES];
+
+	changes->total = 2;
+	assert_findings(trial, 2, "");
+	scene_count(changes, 2);
+	assert_findings(trial, 2, "warning link-flapping mlx5_0");
+}
+
+static void a_port_that_stays_armed_has_no_subnet_manager(void **state)
+{
+	struct trial *trial = *state;
+
+	trial_ports(trial, 1, 0)->link.state = PORT_ARMED;
+	assert_findings(trial, 1, "critical no-subnet-manager mlx5_0");
+}
+
 static void a_bond_reports_one_members_rate(void **state)
 {
 	struct trial *trial = *state;
@@ -243,6 +274,9 @@ int main(void)
 		TRIAL(so_does_a_device_whose_driver_has_just_loaded),
 		TRIAL(a_link_slower_than_its_peer),
 		TRIAL(one_fast_link_does_not_condemn_the_rest),
+		TRIAL(most_links_may_be_the_slow_ones),
+		TRIAL(an_ethernet_carrier_flaps_between_samples),
+		TRIAL(a_port_that_stays_armed_has_no_subnet_manager),
 		TRIAL(a_bond_reports_one_members_rate),
 		TRIAL(fewer_rails_than_expected),
 		TRIAL(slower_rails_than_expected),

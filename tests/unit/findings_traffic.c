@@ -170,8 +170,72 @@ static void a_job_on_two_or_four_of_eight_rails(void **state)
 	trial->rates[2] = trial->rates[3] = 14 * GB;
 	assert_no_warning(trial, 10);
 	assert_int_equal(trial->report.findings.count, 4);
-	trial->rates[4] = 14 * GB;
-	assert_non_null(strstr(trial_run(trial, 10), "warning rail-idle mlx5_7"));
+	trial->rates[4] = trial->rates[5] = 14 * GB;
+	assert_no_warning(trial, 10);
+	*vec_push(&trial->options->rails) = "mlx5_*";
+	assert_findings(trial, 10, "warning rail-idle mlx5_6; warning rail-idle mlx5_7");
+}
+
+static void one_light_rail_warns_and_two_are_a_job(void **state)
+{
+	struct trial *trial = *state;
+
+	trial_ports(trial, 6, 14 * GB);
+	trial_ports(trial, 2, 3 * GB);
+	assert_findings(trial, 10, "info rail-skew mlx5_6; info rail-skew mlx5_7");
+	trial->rates[6] = 14 * GB;
+	assert_findings(trial, 10, "warning rail-skew mlx5_7");
+}
+
+static void the_jobs_qps_show_a_fault_that_most_rails_share(void **state)
+{
+	struct trial *trial = *state;
+
+	trial_ports(trial, 2, 14 * GB);
+	trial_ports(trial, 3, 2 * GB);
+	assert_no_warning(trial, 10);
+	trial_job(trial, 100, 5);
+	assert_findings(
+		trial, 10,
+		"warning rail-skew mlx5_2; warning rail-skew mlx5_3; warning rail-skew mlx5_4");
+}
+
+static struct consumer *add_rank(struct trial *trial, uint32_t rank, size_t rail)
+{
+	struct consumer *process = scene_process(trial->scene, "python3", 100 + rank);
+
+	TEXT_COPY(process->identity.job, "81234");
+	scene_rail(process, trial->ports[rail]);
+	return trial->users[rail] = process;
+}
+
+static void only_a_job_with_a_rank_for_every_rail_must_use_them_all(void **state)
+{
+	struct trial *trial = *state;
+
+	trial_ports(trial, 3, 14 * GB);
+	trial_ports(trial, 1, 0);
+	for (uint32_t rank = 0; rank < 3; rank++)
+		add_rank(trial, rank, rank);
+	assert_findings(trial, 10, "info rail-idle mlx5_3");
+	add_rank(trial, 3, 0);
+	*vec_push(&trial->options->ignored) = "job-stalled"; /* of the rank that it relieves */
+	assert_findings(trial, 10, "warning rail-idle mlx5_3");
+}
+
+static void a_rail_that_starts_late_is_healthy_and_one_that_dies_late_is_not(void **state)
+{
+	struct trial *trial = *state;
+
+	three_rails(trial, 14, 14, 0);
+	for (int second = 0; second < 5; second++)
+		trial_step(trial, 1);
+	trial->rates[2] = 14 * GB;
+	assert_findings(trial, 5, "");
+	for (int second = 0; second < 7; second++)
+		trial_step(trial, 1);
+	trial->rates[2] = 0;
+	assert_findings(trial, 3, IDLE_THIRD);
 }
 
 static void a_small_job_with_stuck_qps_on_a_rail(void **state)
@@ -356,7 +420,7 @@ static void unknown_traffic_is_not_idleness(void **state)
 
 	three_rails(trial, 14, 14, 0);
 	trial->ports[2]->stale = true;
-	assert_findings(trial, 10, "");
+	assert_findings(trial, 10, "warning port-unreadable mlx5_2");
 	trial->ports[2]->stale = false;
 	trial->ports[2]->traffic[TX].bytes.status = COUNTER_NO_PMA;
 	assert_findings(trial, 10, "");
@@ -390,6 +454,10 @@ int main(void)
 		TRIAL(a_finding_outlasts_pauses_and_goes_once),
 		TRIAL(a_rail_that_hovers_at_the_threshold_does_not_flicker),
 		TRIAL(a_job_on_two_or_four_of_eight_rails),
+		TRIAL(one_light_rail_warns_and_two_are_a_job),
+		TRIAL(the_jobs_qps_show_a_fault_that_most_rails_share),
+		TRIAL(only_a_job_with_a_rank_for_every_rail_must_use_them_all),
+		TRIAL(a_rail_that_starts_late_is_healthy_and_one_that_dies_late_is_not),
 		TRIAL(a_small_job_with_stuck_qps_on_a_rail),
 		TRIAL(ranks_of_one_job_claim_rails_and_strangers_do_not),
 		TRIAL(datagram_qps_and_standby_paths_claim_nothing),

@@ -57,7 +57,7 @@ static void a_link_local_gid_is_right_where_there_is_no_other(void **state)
 {
 	add_qp_on(*state, 1);
 	scene_host(*state)->gids.count = 2;
-	assert_quiet(*state);
+	assert_one_finding(*state, "info address-missing", "no IP address");
 }
 
 static void a_routable_gid_is_right_until_it_goes(void **state)
@@ -98,12 +98,13 @@ static void qps_without_probes_are_listed_as_unchecked(void **state)
 	assert_string_equal(gaps.items[0].finding_id, "gid-mismatch");
 }
 
-static void an_mtu_is_low_only_beside_a_peer_with_the_largest(void **state)
+static void a_low_mtu_warns_only_beside_a_peer_with_the_largest(void **state)
 {
 	const struct port *low = add_roce(*state, "mlx5_0", 1500);
 	struct port *peer = add_roce(*state, "mlx5_1", 1500);
 
-	assert_quiet(*state);
+	assert_non_null(strstr(host_verdict(*state, 10), "info mtu-low mlx5_1"));
+	assert_null(strstr(host_verdict(*state, 10), "warning"));
 	scene_host_port(*state, peer)->interface_mtu = 9000;
 	assert_one_finding(*state, "warning mtu-low mlx5_0", "RDMA MTU is 1024",
 	                   "mlx5_1 reaches 4096", "ip link set eth0 mtu 9000");
@@ -120,10 +121,10 @@ static void a_port_of_another_network_may_have_another_mtu(void **state)
 
 	add_roce(*state, "mlx5_1", 9000);
 	front->link.bytes_per_second.value /= 4;
-	assert_quiet(*state);
+	assert_one_finding(*state, "info mtu-low mlx5_0");
 	*front = same;
 	TEXT_COPY(front->adapter.board_id, "MT_OTHER");
-	assert_quiet(*state);
+	assert_one_finding(*state, "info mtu-low mlx5_0");
 	*front = same;
 	TEXT_COPY(front->adapter.node_type, "RNIC");
 	assert_quiet(*state);
@@ -134,7 +135,7 @@ static struct pause_reading *next_pauses(struct scene *scene)
 {
 	if (!scene->ports.count) {
 		scene_host_port(scene, add_roce(scene, "mlx5_0", 9000))->pauses =
-			(struct pause_reading){ 1, { 900000, 900000, 900000 }, { 0 } };
+			(struct pause_reading){ 1, { 900000, 900000, 900000, 900000 }, { 0 } };
 		scene_tick(scene, 0);
 	}
 
@@ -225,7 +226,7 @@ int main(void)
 		                                scene_teardown),
 		cmocka_unit_test_setup_teardown(qps_without_probes_are_listed_as_unchecked,
 		                                scene_setup, scene_teardown),
-		cmocka_unit_test_setup_teardown(an_mtu_is_low_only_beside_a_peer_with_the_largest,
+		cmocka_unit_test_setup_teardown(a_low_mtu_warns_only_beside_a_peer_with_the_largest,
 		                                scene_setup, scene_teardown),
 		cmocka_unit_test_setup_teardown(a_port_of_another_network_may_have_another_mtu,
 		                                scene_setup, scene_teardown),

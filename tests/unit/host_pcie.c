@@ -34,7 +34,7 @@ static struct pci_function *build(struct scene *scene)
 		TEXT_FORMAT(function->address, "0000:%02d:00.0", i);
 		if (parents[i] >= 0)
 			TEXT_FORMAT(function->parent, "0000:%02d:00.0", parents[i]);
-		TEXT_COPY(function->iommu, "DMA-FQ");
+		TEXT_COPY(function->iommu, "identity");
 		function->role = PCI_BRIDGE;
 		function->link = function->max_link = gen5;
 	}
@@ -124,7 +124,7 @@ static void acs_warns_only_between_a_gpu_and_its_adapter(void **state)
 	assert_quiet(*state);
 	tree[GPU_PORT].acs_control = 0x1d;
 	assert_one_finding(*state, "warning gpudirect-blocked mlx5_0", "bridge 0000:04:00.0",
-	                   "GPU 0000:05:00.0", "IOMMU is translating");
+	                   "GPU 0000:05:00.0", "IOMMU is in passthrough mode");
 	scene_host(*state)->system.virtual_machine = true;
 	assert_one_finding(*state, "info gpudirect-blocked");
 	TEXT_COPY(tree[GPU].driver, "vfio-pci");

@@ -20,6 +20,7 @@
 #include "base/file.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "collect/host/ethtool.h"
 #include "collect/host/evidence.h"
 #include "collect/host/gid_uses.h"
 #include "collect/host/ports.h"
@@ -144,32 +145,32 @@ static void each_drivers_pause_counters_are_summed(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(drivers); i++) {
-		struct pause_reading reading = { 0 };
+		struct ethtool_reading reading = { 0 };
 
 		statistics = drivers[i];
-		assert_int_equal(pauses_read(&reading, &root, "eth0"), 0);
-		assert_int_equal(reading.by_priority.received, 3);
-		assert_int_equal(reading.by_priority.sent, 10);
-		assert_int_equal(reading.by_port.received, 4);
-		assert_int_equal(reading.by_port.sent, 40);
+		assert_int_equal(ethtool_read(&reading, &root, "eth0"), 0);
+		assert_int_equal(reading.pauses.by_priority.received, 3);
+		assert_int_equal(reading.pauses.by_priority.sent, 10);
+		assert_int_equal(reading.pauses.by_port.received, 4);
+		assert_int_equal(reading.pauses.by_port.sent, 40);
 	}
 	statistics = (const struct statistic[]){ { "peer_ifindex", 7 }, { NULL, 0 } };
-	assert_int_equal(pauses_read(&(struct pause_reading){ 0 }, &root, "eth0"), -EOPNOTSUPP);
+	assert_int_equal(ethtool_read(&(struct ethtool_reading){ 0 }, &root, "eth0"), -EOPNOTSUPP);
 }
 
 static void a_vlan_on_a_bond_has_its_members_pauses(void **state)
 {
 	const struct sysfs_root root = { .sys = open_tree(), .network_namespace = -1 };
-	struct pause_reading reading = { 0 };
+	struct ethtool_reading reading = { 0 };
 
 	(void)state;
 	put(root.sys, "class/net/bond0.7/lower_bond0", "");
 	put(root.sys, "class/net/bond0/lower_eth0", "");
 	put(root.sys, "class/net/bond0/lower_eth1", "");
 	statistics = mlx5;
-	assert_int_equal(pauses_read(&reading, &root, "bond0.7"), 0);
-	assert_int_equal(reading.by_priority.discarded, 200);
-	assert_int_equal(reading.by_port.discarded, 800);
+	assert_int_equal(ethtool_read(&reading, &root, "bond0.7"), 0);
+	assert_int_equal(reading.pauses.by_priority.discarded, 200);
+	assert_int_equal(reading.pauses.by_port.discarded, 800);
 	close_tree(root.sys);
 }
 

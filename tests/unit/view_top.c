@@ -154,8 +154,8 @@ static void the_selection_follows_its_port_through_sorting_and_removal(void **st
 	scene_remove_port(port(9));
 	tick();
 	draw(80, 24);
-	assert_false(rendered_has("mlx5_9"));
-	rendered_line(MARK);
+	assert_true(rendered_has("device-lost"));
+	assert_null(strstr(rendered_line(MARK), "mlx5_9"));
 }
 
 static void a_filter_takes_every_key_until_enter(void **state)

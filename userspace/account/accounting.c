@@ -3,6 +3,7 @@
 
 #include "account/attribution.h"
 #include "account/event_naming.h"
+#include "account/sampled_events.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "model/host.h"
@@ -60,6 +61,12 @@ DEFINE_ORDER(in_natural_order, struct port,
 static void fold_ports(struct accounting *accounting, struct observation *observation,
                        const struct fold *fold)
 {
+	vec_each(account, &accounting->ports) {
+		const struct port *port = &(*account)->port;
+
+		if (!vec_find(reading, &observation->ports, reading->serial == port->serial))
+			event_about_device(fold, &port->adapter, "removed");
+	}
 	vec_each(reading, &observation->ports)
 		port_account_fold_counters(account_for(accounting, reading->serial), reading, fold);
 	vec_sort(&observation->traced, by_serial);

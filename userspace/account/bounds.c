@@ -71,7 +71,7 @@ static struct range range_of(const struct wire *wire, const struct claim *claim,
 /* What it says of its own work. Only a PSN or a counter may narrow what another's PSNs count. */
 static double least_sent(const struct share *share, const struct range *range)
 {
-	return fmax(range->least, share->sized - share->shift - share->doubt);
+	return fmax(range->least, share->sized - share->shift - share->doubt - share->undated);
 }
 
 static void settle_way(const struct wire *wire, claim_list *claims, enum direction way)
@@ -93,6 +93,7 @@ static void settle_way(const struct wire *wire, claim_list *claims, enum directi
 		const struct range rest = range_of(wire, claim, &claim->rest, way);
 		const double counted =
 			fmin(all.counted, fmax(room, all.counted) - (sum.least - all.least));
+		const double doubt = share->doubt + share->undated;
 		const double left = room - (sum_sent - least_sent(share, &all));
 
 		if (wire->counted && wire->closed && wire->retries <= 0)
@@ -104,12 +105,12 @@ static void settle_way(const struct wire *wire, claim_list *claims, enum directi
 			fmin(share->whole + rest.most + share->ahead,
 		             claim->rest.open[way] ? INFINITY : share->sized + share->beside);
 		const double least = fmax(share->whole + rest.least - share->behind,
-		                          all.least + share->shift - share->doubt);
+		                          all.least + share->shift - doubt);
 
 		share->min = fmax(fmin(least, most), share->sized);
-		share->max =
-			fmax(fmin(most, all.most + share->shift + fmin(share->doubt, share->sized)),
-		             share->min);
+		share->max = fmax(fmin(most, all.most + share->shift +
+		                                     fmin(doubt, share->sized + share->undated)),
+		                  share->min);
 	}
 }
 

@@ -61,13 +61,14 @@ struct unsized {
 
 /* One direction of a claim. */
 struct share {
-	double sized;  /* payload whose size was read, counted as it was posted */
-	double shift;  /* how much more of that waits to be sent than did a sample ago */
-	double doubt;  /* by how much the two may be off through timing */
-	double whole;  /* of that: of queues whose every request was sized */
-	double beside; /* the most that can have gone unsized, unless `rest` is open */
-	double ahead;  /* the most that is credited in this sample, and in no tally of `rest` */
-	double behind; /* the most of those tallies that an earlier sample has had */
+	double sized;   /* payload whose size was read, counted as it was posted */
+	double shift;   /* how much more of that waits to be sent than did a sample ago */
+	double doubt;   /* by how much the two may be off through timing */
+	double undated; /* and at the very most, where only completions say what has been sent */
+	double whole;   /* of that: of queues whose every request was sized */
+	double beside;  /* the most that can have gone unsized, unless `rest` is open */
+	double ahead;   /* the most that is credited in this sample, and in no tally of `rest` */
+	double behind;  /* the most of those tallies that an earlier sample has had */
 	/* Payload that a ring's recent requests size, and the part of it that is in longer messages
 	 * and no PSN counts. */
 	double guess, elastic, guess_packets;

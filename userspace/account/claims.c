@@ -211,6 +211,7 @@ static void add_sized(struct claim *claim, const struct qp_account *qp, const st
 			(qp->queue[TX].all_sized ? (double)qp->exact.bytes[way] - received : 0) +
 			(qp->queue[RX].all_sized ? received : 0);
 		share->shift += qp->shift[way];
+		share->undated += qp->undated[way] + qp->earlier_undated[way];
 		/* Between a sample that sized every READ and one that did not, nothing dates them.
 		 */
 		if (way == RX && !qp->queue[TX].all_sized) {

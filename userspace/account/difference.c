@@ -167,8 +167,8 @@ static int busiest_first(const void *left, const void *right)
 
 DEFINE_ORDER(rails_in_order, struct rail, port_order(a->device, a->port, b->device, b->port))
 
-void report_build(struct report *report, struct snapshot *earlier, struct snapshot *later,
-                  const consumer_list *departed, const struct report_options *options)
+void report_build_ports(struct report *report, struct snapshot *earlier, struct snapshot *later,
+                        const struct report_options *options)
 {
 	*report = (struct report){
 		.earlier = snapshot_retain(earlier),
@@ -180,6 +180,12 @@ void report_build(struct report *report, struct snapshot *earlier, struct snapsh
 		if (port_filter_takes(&options->ports, port->adapter.name, port->number))
 			add_port(report, port);
 	}
+}
+
+void report_build(struct report *report, struct snapshot *earlier, struct snapshot *later,
+                  const consumer_list *departed, const struct report_options *options)
+{
+	report_build_ports(report, earlier, later, options);
 	vec_each(consumer, &later->consumers)
 		add_consumer(report, consumer, options);
 	for (size_t i = 0; departed && i < departed->count; i++)

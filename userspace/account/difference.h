@@ -9,3 +9,6 @@
  */
 void report_build(struct report *report, struct snapshot *earlier, struct snapshot *later,
                   const consumer_list *departed, const struct report_options *options);
+/* The same without consumers, which is enough to judge by. */
+void report_build_ports(struct report *report, struct snapshot *earlier, struct snapshot *later,
+                        const struct report_options *options);

@@ -4,6 +4,8 @@
 #include "account/bounds.h"
 #include "account/claims.h"
 
+#define TRIFLE 0.05
+
 /* NULL unless the heirs are one consumer, or processes of one job. */
 static struct member *sole_heir(const claim_list *claims, enum direction way, struct roster *roster,
                                 uint64_t sequence)
@@ -34,6 +36,10 @@ void heirs_settle(const struct wire *wire, const struct remainder *left, claim_l
 
 	vec_each(claim, claims) {
 		struct share *share = &claim->share[way];
+		/* A few datagrams at a job's start must not hide all that its other QPs moved. */
+		const bool is_trifle =
+			wire->counted &&
+			left->packets * LARGEST_MTU < TRIFLE * (share->sized + share->estimate);
 
 		if (wire->counted && left->packets <= 0) {
 			if (left->may_be_some && (share->blind || claim->is_hidden) &&
@@ -41,7 +47,7 @@ void heirs_settle(const struct wire *wire, const struct remainder *left, claim_l
 				share->gap = GAP_UNSIZED;
 		} else if (is_given && is_job && share->heir)
 			share->gap = GAP_JOB;
-		else if (!is_given && share->blind)
+		else if (!is_given && share->blind && !is_trifle)
 			share->gap = GAP_BLIND;
 		else if (!is_given && claim->rest.open[way] && !share->gap)
 			share->gap = GAP_UNSIZED;

@@ -5,9 +5,11 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "model/drivers.h"
+#include "model/host.h"
 
 enum {
-	MISSED_READS = 2
+	MISSED_READS = 2,
+	SMALLEST_PACKET_BYTES = 20,
 };
 
 static struct figure fold_counter(struct counter *counter, const struct counter_reading *reading,
@@ -17,6 +19,35 @@ static struct figure fold_counter(struct counter *counter, const struct counter_
 
 	counter_fold(counter, reading, sequence);
 	return counter_change(&before, counter);
+}
+
+/* Generous: one function may count for four uplinks, and some drivers understate their rate. */
+static double most_bytes_per_second(const struct link *link)
+{
+	return 4 * (double)max_u64(link->bytes_per_second.value, 25000000000);
+}
+
+/*
+ * A rise that no link could make is a break, as a fall is; so is the way back from a fall. Some
+ * counters move only once a second.
+ */
+static struct figure fold_guarded(struct counter *counter, struct counter_guard *guard,
+                                  const struct counter_reading *value, double most_per_second,
+                                  uint64_t now_ns, uint64_t sequence)
+{
+	if (value->taken && value->status == COUNTER_OK) {
+		const double most =
+			most_per_second * (1 + seconds_from_ns(excess_u64(now_ns, guard->read_ns)));
+		const bool is_back = guard->fell_from && value->value >= guard->fell_from;
+
+		*guard = (struct counter_guard){ now_ns, value->value < counter->total
+			                                         ? counter->total
+			                                         : 0 };
+		if (counter->read_in &&
+		    (is_back || (double)excess_u64(value->value, counter->total) > most))
+			counter->total = UINT64_MAX;
+	}
+	return fold_counter(counter, value, sequence);
 }
 
 static bool counts_retries(enum health_class class)
@@ -30,13 +61,17 @@ static void fold_traffic(struct port_account *account, const struct port_reading
 {
 	struct port_traffic *traffic = &account->port.traffic[way];
 	struct port_change *change = &account->change;
+	const double most = most_bytes_per_second(&reading->link);
 
 	/* A total from another source is no continuation of the last one's. */
 	if (reading->source != account->port.source && traffic->bytes.read_in)
 		traffic->bytes.total = traffic->packets.total = UINT64_MAX;
-	change->bytes[way] = fold_counter(&traffic->bytes, &reading->traffic[way].bytes, sequence);
-	change->packets[way] =
-		fold_counter(&traffic->packets, &reading->traffic[way].packets, sequence);
+	change->bytes[way] =
+		fold_guarded(&traffic->bytes, &account->byte_guards[way],
+	                     &reading->traffic[way].bytes, most, reading->time_ns, sequence);
+	change->packets[way] = fold_guarded(
+		&traffic->packets, &account->packet_guards[way], &reading->traffic[way].packets,
+		most / SMALLEST_PACKET_BYTES, reading->time_ns, sequence);
 	change->ipoib_bytes[way] =
 		fold_counter(&account->ipoib[way].bytes, &reading->ipoib[way].bytes, sequence);
 	change->ipoib_packets[way] =
@@ -56,6 +91,8 @@ void port_account_fold_counters(struct port_account *account, const struct port_
 
 	if (account->seen_in && reading->link.state != port->link.state)
 		event_about_port(fold, reading);
+	if (!account->seen_in && fold->span_ns)
+		event_about_device(fold, &reading->adapter, "added");
 	account->seen_in = fold->sequence;
 	account->was_listed = port->qp_count.known;
 	account->earlier_packet_count = account->packet_count;
@@ -74,8 +111,10 @@ void port_account_fold_counters(struct port_account *account, const struct port_
 	fold_traffic(account, reading, TX, fold->sequence);
 	fold_traffic(account, reading, RX, fold->sequence);
 	for (enum health_id id = 0; id < HEALTH_COUNT; id++) {
-		const struct figure rise =
-			fold_counter(&port->health[id], &reading->health[id], fold->sequence);
+		const struct figure rise = fold_guarded(
+			&port->health[id], &account->health_guards[id], &reading->health[id],
+			most_bytes_per_second(&reading->link) / SMALLEST_PACKET_BYTES,
+			reading->time_ns, fold->sequence);
 
 		if (counts_retries(health_kinds[id].class))
 			account->change.retries += rise.value;
@@ -87,6 +126,9 @@ void port_account_fold_counters(struct port_account *account, const struct port_
 	port->link = reading->link;
 	if (!port->link.mtu.known && port->link.layer == LINK_INFINIBAND)
 		port->link.mtu = learnt_mtu;
+	if (port->link.framing == FRAMING_ROCE_V2_IPV4 &&
+	    host_port_is_ipv6_only(fold->observation->host, port->serial))
+		port->link.framing = FRAMING_ROCE_V2_IPV6;
 	port->stale = reading->stale;
 	port->sampled_ns = reading->time_ns;
 	port->source = reading->source;

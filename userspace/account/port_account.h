@@ -22,11 +22,19 @@ struct port_change {
 		earlier_retries; /* of the sample before: their packets may be resent in this one */
 };
 
+/* What tells a bad read of a counter from a rise. */
+struct counter_guard {
+	uint64_t read_ns;
+	uint64_t fell_from; /* 0 unless the last reading was lower than the one before */
+};
+
 struct port_account {
 	struct port port;
 	struct port_change change;
 	struct port_traffic ipoib[DIRECTION_COUNT];
 	struct counter reads_served;
+	struct counter_guard byte_guards[DIRECTION_COUNT], packet_guards[DIRECTION_COUNT],
+		health_guards[HEALTH_COUNT];
 	uint64_t packet_count; /* packets both ways; half a PSN lap for a sample without a count */
 	uint64_t earlier_packet_count;
 	struct estimator estimator;

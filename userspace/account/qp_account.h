@@ -103,6 +103,8 @@ struct qp_account {
 	bool by_ring;
 	double shift[DIRECTION_COUNT]; /* the change of `waiting` */
 	double earlier_unread;
+	/* Bytes that completions cannot place before or after this sample; and the one before. */
+	double undated[DIRECTION_COUNT], earlier_undated[DIRECTION_COUNT];
 	double lag_share; /* of the sample, between reading the port and that work */
 	uint64_t newly_unprobed_ns;
 	uint64_t newly_unpolled_ns;

@@ -154,6 +154,14 @@ static void measure_waiting(struct qp_account *account, uint64_t port_ns, uint64
 				? waiting - account->waiting[way]
 				: 0;
 		account->waiting[way] = waiting;
+		/* A request that has not completed may have gone in part, or in full. */
+		account->earlier_undated[way] = account->undated[way];
+		account->undated[way] =
+			sends->cover == COVER_WHOLE
+				? 0
+				: waiting + (ring ? (double)ring->tail_bytes[way] : 0);
+		if ((sends->cover == COVER_WHOLE) != (sends->earlier_cover == COVER_WHOLE))
+			account->earlier_undated[way] += waiting + waited;
 	}
 
 	account->earlier_unread = account->unread;

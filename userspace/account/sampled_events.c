@@ -45,6 +45,14 @@ void event_about_port(const struct fold *fold, const struct port_reading *readin
 	TEXT_COPY(event->what, port_state_name(reading->link.state));
 }
 
+void event_about_device(const struct fold *fold, const struct adapter *adapter, const char *what)
+{
+	if (!vec_find(told, fold->events,
+	              told->kind == EVENT_DEVICE && text_equal(told->device, adapter->name) &&
+	                      text_equal(told->what, what)))
+		TEXT_COPY(add_event(fold, EVENT_DEVICE, adapter, 0)->what, what);
+}
+
 void event_about_qp(const struct fold *fold, enum event_kind kind, const struct port *port,
                     struct qp_account *qp)
 {

@@ -16,7 +16,7 @@ enum {
 	TAKES_QPS = 1 << 8,
 	TAKES_SLOW = 1 << 9,
 	TAKES_FINDINGS = 1 << 10,
-	TAKES_FAIL_ON = 1 << 11,
+	TAKES_VERDICT = 1 << 11,
 	TAKES_NODE = 1 << 12, /* how this node is measured; not so under --from */
 	TAKES_FEED = 1 << 13, /* INTERVAL, COMMAND, --from */
 
@@ -35,9 +35,9 @@ enum {
 	X(compare, TAKES_REPORT, "the hardware's counters against what was traced")                \
 	X(events, TAKES_JUDGED | TAKES_TEXT | TAKES_SLOW,                                          \
 	  "failed and slow completions, QP and port changes")                                      \
-	X(doctor, TAKES_REPORT | TAKES_FAIL_ON,                                                    \
+	X(doctor, TAKES_REPORT | TAKES_VERDICT,                                                    \
 	  "what is wrong, the evidence, and what to do next")                                      \
-	X(fleet, TAKES_TEXT | TAKES_PORTS | TAKES_JOBS | TAKES_FINDINGS | TAKES_FAIL_ON,           \
+	X(fleet, TAKES_TEXT | TAKES_PORTS | TAKES_JOBS | TAKES_FINDINGS | TAKES_VERDICT,           \
 	  "compare nodes from their JSON reports or recordings")                                   \
 	X(record, TAKES_REPORT | TAKES_SLOW, "write snapshots to a file")                          \
 	X(replay, TAKES_REPORT | TAKES_TITLE, "top over a recording")                              \

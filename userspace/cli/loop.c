@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "feed/recorded.h"
 #include "feed/window.h"
 #include "view/json/report.h"
 
@@ -19,6 +20,7 @@ struct run {
 	const struct options *options;
 	const struct loop *loop;
 	struct window *window;
+	bool has_lead_in;
 	FILE *out;
 	const char *file; /* NULL for a standard stream */
 };
@@ -92,9 +94,17 @@ static enum outcome take_item(struct run *run, const struct feed_item *item)
 	if (item->starts_over)
 		window_start_over(run->window);
 	window_feed(run->window, item->snapshot);
+	if (run->has_lead_in)
+		window_end_lead_in(run->window);
+	run->has_lead_in = false;
 	if (item->closes_window)
 		report_on_window(run);
 	return fflush(run->out) != 0 || ferror(run->out) ? write_failed(run) : GOING_ON;
+}
+
+static void lead_in(void *window, struct snapshot *snapshot)
+{
+	window_feed(window, snapshot);
 }
 
 static enum outcome drain(struct run *run, struct feed *feed)
@@ -102,6 +112,9 @@ static enum outcome drain(struct run *run, struct feed *feed)
 	enum outcome outcome = GOING_ON;
 
 	run->window = window_new(&run->options->report);
+	run->has_lead_in = run->options->recording.from && run->options->recording.since.text;
+	if (run->has_lead_in)
+		span_look_behind(recorded_feed_span(feed), lead_in, run->window);
 	while (outcome == GOING_ON) {
 		struct feed_item item = { 0 };
 		const enum feed_status status = feed->next(feed, &item);

@@ -16,6 +16,7 @@ struct options {
 	string_list files;    /* of fleet; replay's is in `recording.from` */
 
 	bool json;
+	bool quiet;
 	bool bits;
 	bool ascii;
 	const char *output;

@@ -42,6 +42,7 @@ enum option_key {
 static const struct argp_option table[] = {
 	{ NULL, 0, NULL, 0, "Output:", 1 },
 	{ "json", 'j', NULL, 0, "One JSON report per line", 0 },
+	{ "quiet", 'q', NULL, 0, "doctor and fleet: the verdict and the findings alone", 0 },
 	{ "output", 'o', "FILE", 0, "Write the output there", 0 },
 	{ "bits", KEY_BITS, NULL, 0, "Gb/s in place of GB/s", 0 },
 	{ "ascii", KEY_ASCII, NULL, 0, "No Unicode", 0 },
@@ -106,7 +107,8 @@ static const struct {
 	{ KEY_RAILS, TAKES_FINDINGS },
 	{ KEY_EXPECT, TAKES_FINDINGS },
 	{ KEY_IGNORE, TAKES_FINDINGS },
-	{ KEY_FAIL_ON, TAKES_FAIL_ON },
+	{ KEY_FAIL_ON, TAKES_VERDICT },
+	{ 'q', TAKES_VERDICT },
 	{ KEY_EXACT, TAKES_NODE },
 	{ KEY_BUDGET, TAKES_NODE },
 	{ KEY_QP_RATE, TAKES_NODE },
@@ -312,6 +314,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		return 0;
 	case 'j':
 		options->json = true;
+		return 0;
+	case 'q':
+		options->quiet = true;
 		return 0;
 	case 'o':
 		options->output = text;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-/* errors-rising, congestion, retransmits and counter-saturated. */
+/* errors-rising, congestion, retransmits, work-rejected and counter-saturated. */
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,6 +12,7 @@ enum family {
 	FAMILY_ERRORS,
 	FAMILY_CONGESTION,
 	FAMILY_RETRANSMITS,
+	FAMILY_REJECTED,
 	FAMILY_COUNT
 };
 
@@ -47,14 +48,18 @@ static const char fabric_hint[] = "the bottleneck is beyond this port: look for 
 static const char loss_hint[] = "look for errors and discards along the path; on RoCE, check that "
 				"PFC and ECN agree on hosts and switches";
 
+static const char program_hint[] = "a stale memory key, a wrong length or a lost peer does this: "
+				   "the job's log or `ibtrace events --exact` has the status";
+
 static const struct rule rules[] = {
 	[HEALTH_LINK_ERROR] = { FAMILY_ERRORS, PER_BIT, 10, 0, 1e-12, 1e-12,
 	                        "data is damaged on the wire", cable_hint },
 	[HEALTH_LINK_CHANGE] = { FAMILY_ERRORS, PER_BIT, 2, 0, 1e-15, 1e-15,
 	                         "the link keeps failing its checks", cable_hint },
 	[HEALTH_DISCARD] = { FAMILY_ERRORS, PER_PACKET, 10, 0, 1e-6, 1e-6, "packets are discarded",
-	                     "look for a blocked or failing link beyond this port; constraint "
-	                     "errors mean that partition keys disagree" },
+	                     "look for a blocked or failing link beyond this port, and on RoCE at "
+	                     "PFC and the MTU; on InfiniBand, constraint errors mean that "
+	                     "partition keys disagree" },
 	[HEALTH_WAIT] = { FAMILY_CONGESTION, PER_PAGE_SENT, 0, 1e7, 10, 50,
 	                  "the port waits for credit to send", fabric_hint },
 	[HEALTH_CONGESTION] = { FAMILY_CONGESTION, PER_PACKET, 0, 1000, 0.01, 0.05,
@@ -74,13 +79,20 @@ static const struct rule rules[] = {
 	                     "work failed after its last retry",
 	                     "the peer has gone or cannot be reached: `ibtrace events` names the "
 	                     "QP" },
+	[HEALTH_REJECTED] = { FAMILY_REJECTED, PER_PACKET, 1, 0, 0, INFINITY,
+	                      "work was refused as invalid", program_hint },
+	[HEALTH_ENDED] = { FAMILY_REJECTED, PER_PACKET, 1, 0, 0, INFINITY,
+	                   "work ended in error, and not by a flush", program_hint },
 };
 
 /* NULL for a counter that says nothing here. */
 static const struct rule *rule_for(enum health_id id)
 {
 	switch (id) {
-	case HEALTH_LINK_DOWNED:  /* link-flapping's */
+	case HEALTH_LINK_DOWNED: /* link-flapping's */
+	case HEALTH_CARRIER_CHANGES:
+	case HEALTH_REQ_CQE_FLUSH_ERROR: /* closing a connection flushes its work */
+	case HEALTH_RESP_CQE_FLUSH_ERROR:
 	case HEALTH_VL15_DROPPED: /* management packets are dropped by design */
 		return NULL;
 	case HEALTH_LOCAL_LINK_INTEGRITY_ERRORS: /* each of these stands for many errors */
@@ -96,6 +108,7 @@ struct span {
 	const struct mark *from;
 	const struct mark *to;
 	uint64_t ns;
+	uint64_t to_ns;
 };
 
 struct rise {
@@ -137,6 +150,7 @@ static struct span span_between(const history *moments, uint32_t serial, uint64_
 		}
 		span.to = mark;
 		span.ns = moment->ns - from_ns;
+		span.to_ns = moment->ns;
 		if (moment->sequence >= to_sequence)
 			break;
 	}
@@ -150,6 +164,16 @@ static struct rise rise_since(const history *moments, const struct mark *earlier
 
 	if (rule_for(id))
 		rise.count = excess_u64(port->health[id].risen, earlier->health[id].risen);
+	if (health_kinds[id].class == HEALTH_ENDED) {
+		const enum health_id flushes = id == HEALTH_REQ_CQE_ERROR
+		                                       ? HEALTH_REQ_CQE_FLUSH_ERROR
+		                                       : HEALTH_RESP_CQE_FLUSH_ERROR;
+		const uint64_t flushed =
+			excess_u64(port->health[flushes].risen, earlier->health[flushes].risen);
+
+		/* The two are not read at the same instant. */
+		rise.count = rise.count > flushed + flushed / 20 ? rise.count - flushed : 0;
+	}
 	if (rise.count)
 		rise.span = span_between(moments, port->serial, earlier->health[id].read_in,
 		                         port->health[id].read_in);
@@ -179,10 +203,28 @@ static struct rise weigh(struct rise rise, enum level before)
 	return rise;
 }
 
-static void add_rise(struct report *report, const struct port *port, const struct rise *rise)
+static void date_rise(struct finding *finding, const history *moments, uint32_t serial,
+                      const struct rise *rise)
+{
+	vec_each(moment, moments) {
+		const struct mark *mark = moment_mark(moment, serial);
+
+		if (mark && !finding->began_ns &&
+		    mark->health[rise->id].risen > rise->span.from->health[rise->id].risen)
+			finding->began_ns = moment->ns;
+		if (mark && !finding->seen_ns &&
+		    mark->health[rise->id].risen >= rise->span.to->health[rise->id].risen)
+			finding->seen_ns = moment->ns;
+	}
+	finding->has_ended = finding->seen_ns + ABOUT_SECONDS(3) <= rise->span.to_ns;
+}
+
+static void add_rise(const struct watch *watch, struct report *report, const struct port *port,
+                     const struct rise *rise)
 {
 	const struct span *span = &rise->span;
-	static const char *const ids[] = { "errors-rising", "congestion", "retransmits" };
+	static const char *const ids[] = { "errors-rising", "congestion", "retransmits",
+		                           "work-rejected" };
 	const struct rule *rule = rule_for(rise->id);
 	struct finding *finding =
 		finding_add(&report->findings, ids[rule->family],
@@ -197,6 +239,10 @@ static void add_rise(struct report *report, const struct port *port, const struc
 		TEXT_APPEND(finding->message, ", against %.0f packets",
 		            traffic_in(span, PER_PACKET));
 	TEXT_COPY(finding->hint, rule->hint);
+	date_rise(finding, &watch->moments, port->serial, rise);
+	/* A run's first seconds have less traffic to set a rise against than a whole horizon. */
+	finding->is_tentative =
+		report->later->monotonic_ns < watch->first_ns + HORIZON_NS - NS_PER_SECOND;
 }
 
 static bool rises_without_loss(const struct port *port, enum health_id id)
@@ -228,11 +274,12 @@ static void judge_rises(struct watch *watch, struct report *report, const struct
 			    (rise.level == rival->level && rise.excess > rival->excess))
 				*rival = rise;
 		}
-		record->error_levels[id] = (uint8_t)rise.level;
+		if (watch->is_reviewing)
+			record->error_levels[id] = (uint8_t)rise.level;
 	}
 	for (size_t family = 0; family < FAMILY_COUNT; family++) {
 		if (worst[family].level)
-			add_rise(report, port, &worst[family]);
+			add_rise(watch, report, port, &worst[family]);
 	}
 }
 

@@ -56,25 +56,19 @@ static void thin_out(history *moments)
 	drop_moment(moments, best);
 }
 
-struct moment *history_add(history *moments, const struct snapshot *snapshot)
+void history_add(history *moments, const struct snapshot *snapshot)
 {
 	const struct moment *last = moments->count ? &moments->items[moments->count - 1] : NULL;
 	struct moment present = { .sequence = snapshot->sequence,
 		                  .ns = max_u64(snapshot->monotonic_ns, last ? last->ns : 0) };
 
-	vec_each(port, &snapshot->ports) {
-		const struct mark *before = last ? moment_mark(last, port->serial) : NULL;
-		struct mark *mark = vec_push(&present.marks);
-
-		mark->claimed_ns = before ? before->claimed_ns : 0;
-		mark_port(mark, port);
-	}
+	vec_each(port, &snapshot->ports)
+		mark_port(vec_push(&present.marks), port);
 	if (last && moments->count > 1 && last->ns - last[-1].ns < ABOUT_SECONDS(1))
 		drop_moment(moments, moments->count - 1);
 	else if (last && moments->count == MOST_MOMENTS)
 		thin_out(moments);
 	*vec_push(moments) = present;
-	return &moments->items[moments->count - 1];
 }
 
 size_t history_index_at(const history *moments, uint64_t ns)

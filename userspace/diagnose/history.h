@@ -29,8 +29,7 @@ struct mark {
 	uint32_t breaks;
 	uint64_t sampled_ns;
 	uint64_t bytes[DIRECTION_COUNT];
-	uint64_t claimed_ns; /* for how long in all a busy job has had QPs on it */
-	uint64_t packets;    /* both ways */
+	uint64_t packets; /* both ways */
 	struct health_mark health[HEALTH_COUNT];
 };
 
@@ -43,8 +42,8 @@ struct moment {
 /* Oldest first; the last is the present. A slice is the time between two neighbours. */
 typedef VEC(struct moment) history;
 
-/* Gives the new present. A long history is thinned out, which only makes its slices longer. */
-struct moment *history_add(history *moments, const struct snapshot *snapshot);
+/* A long history is thinned out, which only makes its slices longer. */
+void history_add(history *moments, const struct snapshot *snapshot);
 /* The last moment at or before `ns`, or else the first. */
 size_t history_index_at(const history *moments, uint64_t ns);
 /* Drops what is not needed to look back as far as `ns`. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-/* job-stalled and qp-error, and which rails the busy jobs have QPs on. */
+/* job-stalled, and qp-error of processes that live. */
 
 #include <time.h>
 
@@ -12,21 +12,9 @@
 
 enum {
 	BUSY_PACKETS_PER_SECOND = 100,
+	BUSY_IN_ALL_PACKETS = 1000,
 	PAUSES_IN_A_STALL = 3,
-	RANKS_TO_A_RAIL = 10, /* a process is busy at this fraction of a rail's floor */
 };
-
-static int compare_serial(const void *serial, const void *record)
-{
-	return compare_u64(*(const uint64_t *)serial,
-	                   ((const struct process_record *)record)->serial);
-}
-
-static const struct process_record *record_of(const struct watch *watch,
-                                              const struct consumer *consumer)
-{
-	return vec_search(&watch->processes, &consumer->serial, compare_serial);
-}
 
 static struct process_record totals_of(const struct consumer *process, uint64_t now)
 {
@@ -41,6 +29,20 @@ static struct process_record totals_of(const struct consumer *process, uint64_t 
 		}
 		if (rail->error_qp_count)
 			totals.error_since_ns = now;
+	}
+	return totals;
+}
+
+/* A span of a recording may begin within a stall, but its totals reach back to the run's start. */
+static struct process_record resume(const struct consumer *process, struct process_record totals)
+{
+	uint64_t moved_ns = 0;
+
+	vec_each(rail, &process->rails)
+		moved_ns = max_u64(moved_ns, rail->last_progress_ns);
+	if (moved_ns && moved_ns < totals.moved_ns && totals.packets >= BUSY_IN_ALL_PACKETS) {
+		totals.moved_ns = moved_ns;
+		totals.busy_ns = BUSY_FOR_NS;
 	}
 	return totals;
 }
@@ -70,98 +72,45 @@ static void follow_processes(struct watch *watch, const struct snapshot *snapsho
 	__typeof__(watch->processes) records = { 0 };
 
 	vec_each(consumer, &snapshot->consumers) {
-		if (consumer->identity.kind != CONSUMER_PROCESS || consumer->gone)
+		if (consumer->identity.kind != CONSUMER_PROCESS)
 			continue;
 
 		const struct process_record totals = totals_of(consumer, snapshot->monotonic_ns);
-		const struct process_record *before = record_of(watch, consumer);
+		const struct process_record *before = watch_process(watch, consumer);
 		struct process_record *record = vec_push(&records);
 
-		*record = before ? *before : totals;
+		*record = before ? *before : watch->latest ? totals : resume(consumer, totals);
 		follow_process(record, &totals);
 	}
 	vec_free(&watch->processes);
 	watch->processes = records;
 }
 
-/* A process that has moved within the horizon. */
-struct mover {
-	const struct identity *identity;
-	double bytes_per_second;
-};
-
-typedef VEC(struct mover) mover_list;
-
-static mover_list find_movers(const struct watch *watch, const struct snapshot *snapshot,
-                              uint64_t within_ns)
-{
-	mover_list movers = { 0 };
-
-	vec_each(consumer, &snapshot->consumers) {
-		const struct process_record *record = record_of(watch, consumer);
-
-		if (record && record->busy_ns &&
-		    record->moved_ns + within_ns > snapshot->monotonic_ns)
-			*vec_push(&movers) =
-				(struct mover){ &consumer->identity, record->bytes_per_second };
-	}
-	return movers;
-}
-
-static double fastest_of_job(const mover_list *movers, const struct identity *member)
-{
-	double fastest = 0;
-
-	vec_each(mover, movers) {
-		if (mover->bytes_per_second > fastest && same_job(mover->identity, member))
-			fastest = mover->bytes_per_second;
-	}
-	return fastest;
-}
-
-/* QPs that cannot be measured lay no claim: MPI opens a datagram QP on every device it finds. */
-static void claim_rails(struct watch *watch, const struct snapshot *snapshot,
-                        const struct consumer *process, const mover_list *movers)
-{
-	const double job_rate = fastest_of_job(movers, &process->identity);
-
-	vec_each(rail, &process->rails) {
-		const struct port *port = snapshot_port(snapshot, rail->port_serial);
-
-		if (!port || !rail->qp_count || rail->unmeasured)
-			continue;
-
-		struct port_record *record = watch_port(watch, port->serial);
-
-		record->process_qps += rail->qp_count;
-		if (record->claimed_at_ns == snapshot->monotonic_ns ||
-		    job_rate * RANKS_TO_A_RAIL < busy_floor(port))
-			continue;
-		record->claimed_at_ns = snapshot->monotonic_ns;
-		record->claimant_pid = process->identity.process.pid;
-		record->claimant_qps = rail->qp_count;
-		TEXT_COPY(record->claimant, process->identity.name);
-	}
-}
-
-void follow_jobs(struct watch *watch, const struct snapshot *snapshot, struct moment *present,
-                 uint64_t elapsed_ns)
+void follow_jobs(struct watch *watch, const struct snapshot *snapshot)
 {
 	follow_processes(watch, snapshot);
-
-	mover_list movers = find_movers(watch, snapshot, HORIZON_NS);
-
 	vec_each(record, &watch->ports)
 		record->process_qps = 0;
 	vec_each(consumer, &snapshot->consumers) {
-		if (record_of(watch, consumer))
-			claim_rails(watch, snapshot, consumer, &movers);
+		vec_each(rail, &consumer->rails) {
+			if (watch_process(watch, consumer) && !consumer->gone &&
+			    !rail->unmeasured && snapshot_port(snapshot, rail->port_serial))
+				watch_port(watch, rail->port_serial)->process_qps += rail->qp_count;
+		}
 	}
-	vec_each(mark, &present->marks) {
-		if (watch_port(watch, mark->serial)->claimed_at_ns == snapshot->monotonic_ns)
-			mark->claimed_ns += elapsed_ns;
+}
+
+static bool job_has_moved(const struct watch *watch, const struct identity *member,
+                          uint64_t since_ns)
+{
+	vec_each(consumer, &watch->latest->consumers) {
+		const struct process_record *record = watch_process(watch, consumer);
+
+		if (record && record->busy_ns && record->moved_ns > since_ns &&
+		    same_job(&consumer->identity, member))
+			return true;
 	}
-	vec_free(&movers);
+	return false;
 }
 
 /* A process's QPs on the report's ports. */
@@ -208,11 +157,13 @@ static struct finding *add_about(struct report *report, const char *id, bool war
 	struct finding *finding =
 		finding_add(&report->findings, id, warns ? SEVERITY_WARNING : SEVERITY_INFO, port);
 
-	finding->pid = process->process.pid;
-	finding->rank = process->rank;
-	TEXT_COPY(finding->job, process->job);
-	TEXT_FORMAT(finding->message, "%s (pid %u%s%s)", process->name, finding->pid,
-	            process->job[0] ? ", job " : "", process->job);
+	/* The text tells of a job once. */
+	vec_each(other, &report->findings)
+		finding->is_folded |= other != finding && process->job[0] &&
+		                      other->severity >= finding->severity &&
+		                      text_equal(other->id, id) &&
+		                      text_equal(other->job, process->job);
+	finding_name_process(finding, process);
 	return finding;
 }
 
@@ -230,6 +181,7 @@ static void judge_qp_errors(const struct watch *watch, struct report *report,
 	struct finding *finding =
 		add_about(report, "qp-error", persists, held->error_port, &process->identity);
 
+	finding->began_ns = record->error_since_ns;
 	TEXT_APPEND(finding->message, " has had %u of its %u QPs in the error state for %.0f s",
 	            held->error_qps, held->qps, seconds_from_ns(lasted_ns));
 	TEXT_FORMAT(finding->hint,
@@ -263,13 +215,13 @@ static void judge_stall(const struct watch *watch, struct report *report,
 	    (!waits && still_ns < PAUSES_IN_A_STALL * usual_pause_ns))
 		return;
 
-	mover_list movers = find_movers(watch, report->later, STALL_WARNING_NS);
 	const bool job_is_still =
-		still_ns >= STALL_WARNING_NS && fastest_of_job(&movers, &process->identity) <= 0;
+		still_ns >= STALL_WARNING_NS &&
+		!job_has_moved(watch, &process->identity, excess_u64(now, STALL_WARNING_NS));
 	struct finding *finding = add_about(report, "job-stalled", waits || job_is_still,
 	                                    held->port, &process->identity);
 
-	vec_free(&movers);
+	finding->began_ns = now - still_ns;
 	TEXT_APPEND(finding->message, " was busy, but its QPs (%u) last moved at ", held->qps);
 	append_time(finding, report->later, still_ns);
 	if (waits)
@@ -284,9 +236,9 @@ static void judge_stall(const struct watch *watch, struct report *report,
 void judge_jobs(struct watch *watch, struct report *report)
 {
 	vec_each(consumer, &report->later->consumers) {
-		const struct process_record *record = record_of(watch, consumer);
+		const struct process_record *record = watch_process(watch, consumer);
 
-		if (!record)
+		if (!record || consumer->gone)
 			continue;
 
 		const struct holdings held = holdings_of(report, consumer);

@@ -12,6 +12,7 @@ static const double IDLE_BELOW = 0.05;
 static const double IDLE_UNTIL = 0.10;
 static const double SKEW_BELOW = 0.50;
 static const double SKEW_UNTIL = 0.60;
+static const double PIPELINE_END_FROM = 0.40;
 
 double busy_floor(const struct port *port)
 {
@@ -27,6 +28,11 @@ enum lag lag_of(double rate, double usual, enum lag standing)
 	if (rate < usual * (standing == LAG_IDLE ? IDLE_UNTIL : IDLE_BELOW))
 		return LAG_IDLE;
 	return rate < usual * (standing ? SKEW_UNTIL : SKEW_BELOW) ? LAG_SKEW : LAG_NONE;
+}
+
+bool may_end_pipeline(double rate, double usual)
+{
+	return rate >= usual * PIPELINE_END_FROM && rate < usual * SKEW_UNTIL;
 }
 
 const char *lag_finding_id(enum lag lag)

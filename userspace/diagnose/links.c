@@ -7,11 +7,11 @@
 #include "diagnose/peers.h"
 #include "diagnose/review.h"
 
-#define DROP_REMEMBERED_NS (60 * NS_PER_SECOND)
 /* A subnet manager needs a sweep to find a port that has just come up. */
 #define SWEEP_NS (10 * NS_PER_SECOND)
 
 enum {
+	CARRIER_DROPS_OF_A_BOOT = 4,
 	USED_FROM_BYTES = 1000000 /* more than the management packets of a port that sat idle */
 };
 
@@ -28,25 +28,34 @@ static void follow_link(struct port_record *record, const struct port *port,
 {
 	const enum port_state state = port->link.state;
 	const uint64_t downed = port->health[HEALTH_LINK_DOWNED].risen;
+	const uint64_t carrier_changes = port->health[HEALTH_CARRIER_CHANGES].risen;
 
 	if (state == PORT_UNKNOWN)
 		return;
-	if (record->state == PORT_UNKNOWN)
+	if (record->state == PORT_UNKNOWN) {
 		record->first_downed = downed;
+		record->first_carrier_changes = carrier_changes;
+	}
 	if (record->state != state && !is_first)
 		record->state_since_ns = snapshot->monotonic_ns;
-	/* Ethernet has no link_downed, and only an event tells of a drop between two samples. */
+	/* An event tells of a drop between two samples before any counter does. */
 	if (record->state == PORT_ACTIVE && (state != PORT_ACTIVE || was_told_down(snapshot, port)))
 		record->falls_seen++;
+	if (state == PORT_ACTIVE && record->state != PORT_ACTIVE)
+		record->back_ns = snapshot->monotonic_ns;
 	record->state = state;
 	record->was_active |= state == PORT_ACTIVE;
 
 	const uint64_t drops =
-		max_u64(record->falls_seen, excess_u64(downed, record->first_downed));
+		max_u64(max_u64(record->falls_seen, excess_u64(downed, record->first_downed)),
+	                excess_u64(carrier_changes, record->first_carrier_changes) / 2);
 
 	if (drops > record->drops) {
 		record->drops = drops;
-		record->last_drop_ns = snapshot->monotonic_ns;
+		if (!record->first_drop_ns ||
+		    record->back_ns + REMEMBERED_NS < snapshot->monotonic_ns)
+			record->first_drop_ns = snapshot->monotonic_ns;
+		record->last_drop_ns = record->back_ns = snapshot->monotonic_ns;
 	}
 }
 
@@ -87,7 +96,11 @@ static size_t count_active_peers(const struct watch *watch, const struct report 
 
 static void hint_at_cable(const struct port *port, struct finding *finding)
 {
-	if (text_equal(port->link.phys_state, "Disabled") && port->link.layer != LINK_ETHERNET)
+	if (text_equal(port->link.phys_state, "LinkUp") && port_is_virtual_function(port))
+		TEXT_COPY(finding->hint,
+		          "the cable is up: give this virtual function its GUIDs and the link "
+		          "state \"auto\" on the host, and let the subnet manager sweep");
+	else if (text_equal(port->link.phys_state, "Disabled") && port->link.layer != LINK_ETHERNET)
 		TEXT_COPY(finding->hint, "the port is disabled, or has no working module: see "
 		                         "`dmesg`, then enable it with `ibportstate`");
 	else if (port->link.layer == LINK_ETHERNET && port->link.netdev[0])
@@ -138,12 +151,17 @@ static void judge_drops(struct report *report, const struct port *port,
 {
 	const struct counter *downed = &port->health[HEALTH_LINK_DOWNED];
 	const bool is_down = port->link.state == PORT_DOWN;
-	const uint64_t lifetime = counter_total(downed).value;
+	const uint64_t of_carrier = counter_total(&port->health[HEALTH_CARRIER_CHANGES]).value / 2;
+	const uint64_t lifetime = max_u64(counter_total(downed).value,
+	                                  of_carrier > CARRIER_DROPS_OF_A_BOOT ? of_carrier : 0);
 	struct finding *finding = NULL;
 
 	if (record->drops > is_down &&
-	    record->last_drop_ns > look_back(report, DROP_REMEMBERED_NS)) {
+	    record->back_ns + REMEMBERED_NS > report->later->monotonic_ns) {
 		finding = finding_add(&report->findings, "link-flapping", SEVERITY_WARNING, port);
+		finding->began_ns = record->first_drop_ns;
+		finding->seen_ns = is_down ? 0 : record->back_ns;
+		finding->has_ended = !is_down;
 		TEXT_FORMAT(finding->message,
 		            "the link dropped %" PRIu64
 		            " time%s while watched, last noted %.0f s ago",
@@ -153,13 +171,14 @@ static void judge_drops(struct report *report, const struct port *port,
 		                         "and the switch's log give the reason for a drop");
 	} else if (lifetime && !is_down) {
 		finding = finding_add(&report->findings, "link-flapping", SEVERITY_INFO, port);
+		finding->is_tentative = true;
 		TEXT_FORMAT(finding->message,
 		            "the link has dropped %s%" PRIu64
 		            " time%s since its counters were reset",
 		            downed->status == COUNTER_SATURATED ? "at least " : "", lifetime,
 		            lifetime == 1 ? "" : "s");
 		TEXT_COPY(finding->hint, "reboots and recabling count too; it matters only if "
-		                         "link_downed goes on rising");
+		                         "the count goes on rising");
 	}
 }
 
@@ -168,7 +187,8 @@ static void judge_subnet(const struct watch *watch, struct report *report, const
 {
 	const struct link *link = &port->link;
 
-	if (link->layer != LINK_INFINIBAND || link->state != PORT_INIT ||
+	if (link->layer != LINK_INFINIBAND ||
+	    (link->state != PORT_INIT && link->state != PORT_ARMED) ||
 	    !text_equal(link->phys_state, "LinkUp") ||
 	    text_equal(port->adapter.node_type, "RNIC") ||
 	    (record->state_since_ns &&
@@ -179,8 +199,10 @@ static void judge_subnet(const struct watch *watch, struct report *report, const
 	struct finding *finding = finding_add(&report->findings, "no-subnet-manager",
 	                                      matters ? SEVERITY_CRITICAL : SEVERITY_INFO, port);
 
-	TEXT_COPY(finding->message,
-	          "the link is up (LinkUp) but stays in Init: no subnet manager has set it up");
+	finding->began_ns = record->state_since_ns;
+	TEXT_FORMAT(finding->message,
+	            "the link is up (LinkUp) but stays in %s: no subnet manager has set it up",
+	            port_state_name(link->state));
 	TEXT_FORMAT(finding->hint,
 	            "ask with `sminfo -C %s -P %u`; start OpenSM on one node or switch of this "
 	            "fabric, or restart it if it has hung since a cable was replugged",

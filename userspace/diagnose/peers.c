@@ -19,21 +19,20 @@ bool port_is_bond(const struct port *port)
 	return strstr(port->adapter.name, "bond") || text_starts_with(port->link.netdev, "bond");
 }
 
-bool port_is_management(const struct port *port)
+bool port_carries_jobs(const struct port *port)
 {
-	const struct counter *sent = &port->traffic[TX].bytes;
+	const enum port_role role = port_role(port);
 
-	return sent->status == COUNTER_UNREADABLE && !sent->read_in &&
-	       !port->traffic[RX].bytes.read_in;
+	return role != ROLE_MANAGEMENT && role != ROLE_PLANE;
 }
 
 bool port_is_rail(const struct port *port, const struct finding_options *options)
 {
 	vec_each(pattern, &options->rails) {
 		if (port_pattern_matches(*pattern, port->adapter.name, port->number))
-			return !port_is_management(port);
+			return port_carries_jobs(port);
 	}
-	return !options->rails.count && !port_is_management(port);
+	return !options->rails.count && port_carries_jobs(port);
 }
 
 static bool differ(const char *a, const char *b)
@@ -65,6 +64,8 @@ static bool share_type(const struct adapter *a, const struct adapter *b)
 bool ports_are_peers(const struct port *a, const struct port *b,
                      const struct finding_options *options)
 {
+	if (a->link.role == ROLE_PLANE)
+		return b->link.role == ROLE_PLANE && text_equal(a->adapter.name, b->adapter.name);
 	if (!port_is_rail(a, options) || !port_is_rail(b, options))
 		return false;
 	return options->rails.count ||
@@ -87,7 +88,12 @@ bool link_rates_differ(const struct link *a, const struct link *b)
 	       a->bytes_per_second.value != b->bytes_per_second.value;
 }
 
+bool is_full_set(size_t rails)
+{
+	return rails && rails % RAILS_IN_A_SET == 0;
+}
+
 bool most_rails(size_t alike, size_t all, const struct finding_options *options)
 {
-	return 2 * alike > all && (options->rails.count || alike % RAILS_IN_A_SET != 0);
+	return 2 * alike > all && (options->rails.count || !is_full_set(alike));
 }

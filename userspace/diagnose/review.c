@@ -2,6 +2,7 @@
 #include "diagnose/review.h"
 
 #include "base/numbers.h"
+#include "base/text.h"
 
 struct port_record *watch_port(struct watch *watch, uint32_t serial)
 {
@@ -14,6 +15,26 @@ struct port_record *watch_port(struct watch *watch, uint32_t serial)
 
 	added->serial = serial;
 	return added;
+}
+
+static int compare_serial(const void *serial, const void *record)
+{
+	return compare_u64(*(const uint64_t *)serial,
+	                   ((const struct process_record *)record)->serial);
+}
+
+struct process_record *watch_process(const struct watch *watch, const struct consumer *consumer)
+{
+	return vec_search(&watch->processes, &consumer->serial, compare_serial);
+}
+
+void finding_name_process(struct finding *finding, const struct identity *process)
+{
+	finding->pid = process->process.pid;
+	finding->rank = process->rank;
+	TEXT_COPY(finding->job, process->job);
+	TEXT_FORMAT(finding->message, "%s (pid %u%s%s)", process->name, finding->pid,
+	            process->job[0] ? ", job " : "", process->job);
 }
 
 uint64_t look_back(const struct report *report, uint64_t ns)

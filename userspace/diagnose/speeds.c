@@ -13,7 +13,7 @@ enum {
 };
 
 /* One entry for each active link: virtual functions count with their parent, or as one. */
-typedef VEC(const struct port *) link_list;
+typedef port_list link_list;
 
 static void add_link(link_list *links, const struct port *port,
                      const struct finding_options *options)
@@ -101,8 +101,13 @@ static void compare_with_peers(const struct finding_options *options, struct rep
 
 	TEXT_APPEND(finding->message, " while %zu of %zu rails run at ", faster, all);
 	append_rate(finding, &model->link);
-	/* Half is enough here: of two like links, the slower one is the odd one. */
-	if (!options->rails.count && !most_rails(faster, all - 1, options))
+	/* Of two like links the slower is the odd one, and a fault may be the majority's. */
+	const bool is_outvoted = most_rails(faster, all - 1, options);
+	const bool may_be_by_design =
+		is_full_set(faster) || is_full_set(count_like(options, links, port)) ||
+		(faster < 2 && port->link.lanes.value >= model->link.lanes.value);
+
+	if (!options->rails.count && !is_outvoted && may_be_by_design)
 		finding->severity = SEVERITY_INFO;
 }
 
@@ -179,5 +184,12 @@ void judge_speeds(const struct finding_options *options, struct report *report)
 		add_shortage(options, report, fine + slow);
 	else
 		check_rails_match(options, report);
+	links.count = 0;
+	vec_each(row, &report->ports) {
+		if (row->port->link.role == ROLE_PLANE && row->port->link.state == PORT_ACTIVE)
+			*vec_push(&links) = row->port;
+	}
+	vec_each(plane, &links)
+		compare_with_peers(options, report, &links, *plane);
 	vec_free(&links);
 }

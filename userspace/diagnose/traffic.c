@@ -3,50 +3,17 @@
 
 #include "base/text.h"
 #include "diagnose/peers.h"
-#include "diagnose/review.h"
+#include "diagnose/spell.h"
 
-/* One rail's traffic, with that of its virtual functions. */
-struct load {
-	const struct port *port;
-	double floor;
-	double rates[MOST_MOMENTS]; /* in the slice that ends at that moment; negative: unknown */
-	double mean;                /* negative: unknown */
-	size_t bursts;
-	uint32_t process_qps;
-	uint32_t claimed_serial; /* the function on which a busy job had QPs the longest */
-	uint64_t claimed_ns;
-};
+/* The ranks of a job start and end within about this of each other. */
+#define STAGGER_NS ABOUT_SECONDS(4)
 
 struct survey {
 	struct watch *watch;
 	struct report *report;
-	size_t first; /* the moment at which the slices under review begin */
-	size_t end;
+	size_t first, last; /* the moments between which the slices under review lie */
 	VEC(struct load) loads;
 };
-
-/* How one rail stands among its peers. */
-struct standing {
-	VEC(const struct load *) leaders; /* the peers that keep the usual pace */
-	size_t rail_count;
-	double usual;
-	uint64_t lagging_ns;
-	bool took_a_turn; /* it was busy while they rested */
-};
-
-static uint64_t slice_ns(const struct survey *survey, size_t slice)
-{
-	const struct moment *moments = survey->watch->moments.items;
-
-	return moments[slice].ns - moments[slice - 1].ns;
-}
-
-static uint64_t surveyed_ns(const struct survey *survey)
-{
-	const struct moment *moments = survey->watch->moments.items;
-
-	return moments[survey->end - 1].ns - moments[survey->first].ns;
-}
 
 static double slice_rate(const struct survey *survey, const struct port *port, size_t slice)
 {
@@ -56,38 +23,41 @@ static double slice_rate(const struct survey *survey, const struct port *port, s
 	                    moment_mark(&moments[slice], port->serial));
 }
 
-static bool node_was_busy(const struct survey *survey, size_t slice)
-{
-	return vec_find(row, &survey->report->ports,
-	                slice_rate(survey, row->port, slice) >= busy_floor(row->port));
-}
-
 /* Quiet seconds do not count towards the horizon, so a finding outlasts a job's pauses. */
-static size_t first_moment(const struct survey *survey)
+static void choose_slices(struct survey *survey)
 {
-	const history *moments = &survey->watch->moments;
-	const size_t window = history_index_at(moments, survey->report->earlier->monotonic_ns);
-	const size_t oldest = history_index_at(moments, look_back(survey->report, MEMORY_NS));
-	size_t first = survey->end - 1;
+	const history *all = &survey->watch->moments;
+	const struct moment *moments = all->items;
+	const size_t oldest =
+		history_index_at(all, excess_u64(survey->report->later->monotonic_ns, MEMORY_NS));
+	uint64_t busy_ns = 0;
 
-	for (uint64_t busy_ns = 0; first > oldest; first--) {
-		if (first <= window && busy_ns + NS_PER_SECOND / 2 >= HORIZON_NS)
-			break;
-		if (node_was_busy(survey, first))
-			busy_ns += slice_ns(survey, first);
+	survey->last = all->count - 1;
+	/* Some counters move only once a second. */
+	if (survey->last > 1 &&
+	    moments[survey->last].ns - moments[survey->last - 1].ns < NS_PER_SECOND * 2 / 5)
+		survey->last--;
+	for (survey->first = survey->last;
+	     survey->first > oldest && busy_ns + NS_PER_SECOND / 2 < HORIZON_NS; survey->first--) {
+		if (vec_find(row, &survey->report->ports,
+		             slice_rate(survey, row->port, survey->first) >= busy_floor(row->port)))
+			busy_ns += moments[survey->first].ns - moments[survey->first - 1].ns;
 	}
-	return first;
 }
 
-static void add_function(const struct survey *survey, struct load *load, const struct port *port)
+static void add_port(struct survey *survey, const struct port *port)
 {
-	const struct moment *moments = survey->watch->moments.items;
-	const struct mark *earliest = moment_mark(&moments[survey->first], port->serial);
-	const struct mark *latest = moment_mark(&moments[survey->end - 1], port->serial);
-	const uint64_t claimed_ns =
-		latest ? excess_u64(latest->claimed_ns, earliest ? earliest->claimed_ns : 0) : 0;
+	struct load *load = vec_find(known, &survey->loads, port_shares_link(port, known->port));
 
-	for (size_t slice = survey->first + 1; slice < survey->end; slice++) {
+	if (!load && port->link.state == PORT_ACTIVE &&
+	    port_is_rail(port, survey->watch->options)) {
+		load = vec_push(&survey->loads);
+		load->port = port;
+		load->floor = busy_floor(port);
+	}
+	if (!load)
+		return;
+	for (size_t slice = survey->first + 1; slice <= survey->last; slice++) {
 		const double rate = slice_rate(survey, port, slice);
 
 		if (port == load->port)
@@ -96,47 +66,6 @@ static void add_function(const struct survey *survey, struct load *load, const s
 			load->rates[slice] += rate;
 	}
 	load->process_qps += watch_port(survey->watch, port->serial)->process_qps;
-	if (claimed_ns > load->claimed_ns) {
-		load->claimed_ns = claimed_ns;
-		load->claimed_serial = port->serial;
-	}
-}
-
-static void add_port(struct survey *survey, const struct port *port)
-{
-	struct load *load = NULL;
-
-	vec_each(known, &survey->loads) {
-		if (port_shares_link(port, known->port))
-			load = known;
-	}
-	if (!load && port->link.state == PORT_ACTIVE &&
-	    port_is_rail(port, survey->watch->options)) {
-		load = vec_push(&survey->loads);
-		load->port = port;
-		load->floor = busy_floor(port);
-	}
-	if (load)
-		add_function(survey, load, port);
-}
-
-static void sum_up(const struct survey *survey, struct load *load)
-{
-	double bytes = 0;
-	double seconds = 0;
-	bool was_busy = false;
-
-	for (size_t slice = survey->first + 1; slice < survey->end; slice++) {
-		const double rate = load->rates[slice];
-
-		if (rate < 0)
-			continue;
-		bytes += rate * seconds_from_ns(slice_ns(survey, slice));
-		seconds += seconds_from_ns(slice_ns(survey, slice));
-		load->bursts += rate >= load->floor && !was_busy;
-		was_busy = rate >= load->floor;
-	}
-	load->mean = seconds > 0 ? bytes / seconds : -1;
 }
 
 static void gather_loads(struct survey *survey)
@@ -149,107 +78,119 @@ static void gather_loads(struct survey *survey)
 		if (port_is_virtual_function(row->port))
 			add_port(survey, row->port);
 	}
-	vec_each(load, &survey->loads)
-		sum_up(survey, load);
 }
+
+struct verdict {
+	struct spell spell;
+	struct claim claim;
+	size_t rail_count;
+	bool matters;
+	bool persists;
+};
 
 /* Another link rate means another network, unless the user or the job says that it does not. */
-static bool comparable(const struct survey *survey, const struct load *load,
-                       const struct load *peer)
+static bool is_compared(const struct watch *watch, const struct port *port, const struct port *peer,
+                        const struct claim *claim)
 {
-	const struct finding_options *options = survey->watch->options;
-
-	return peer != load && peer->mean >= 0 &&
-	       ports_are_peers(load->port, peer->port, options) &&
-	       (options->rails.count || load->claimed_ns ||
-	        !link_rates_differ(&load->port->link, &peer->port->link));
+	if (peer == port || link_repeats_traffic(&peer->link) ||
+	    !ports_are_peers(port, peer, watch->options))
+		return false;
+	if (claim && claim->kind == CLAIM_QPS)
+		return claim_reaches(watch, claim, peer);
+	return !claim || watch->options->rails.count ||
+	       !link_rates_differ(&port->link, &peer->link);
 }
 
-static void find_leaders(const struct survey *survey, const struct load *load,
-                         struct standing *standing)
+/* With all of its peers while `claim` is NULL. */
+static void compare(const struct survey *survey, const struct load *load, enum lag before,
+                    const struct claim *claim, struct verdict *verdict)
 {
-	VEC(double) rates = { 0 };
+	struct comparison comparison = { survey->watch->moments.items, survey->first, survey->last,
+		                         .own = load };
 
-	standing->rail_count = 1;
 	vec_each(peer, &survey->loads) {
-		if (!comparable(survey, load, peer))
-			continue;
-		standing->rail_count++;
-		if (peer->bursts) {
-			*vec_push(&rates) = peer->mean;
-			*vec_push(&standing->leaders) = peer;
-		}
+		if (is_compared(survey->watch, load->port, peer->port, claim))
+			*vec_push(&comparison.peers) = peer;
 	}
-	standing->usual = usual_rate(rates.items, rates.count);
-	for (size_t i = standing->leaders.count; i-- > 0;) {
-		if (lag_of(standing->leaders.items[i]->mean, standing->usual, LAG_NONE))
-			vec_remove(&standing->leaders, i);
-	}
-	vec_free(&rates);
+	vec_free(&verdict->spell.leaders);
+	verdict->spell = spell_of(&comparison, before);
+	verdict->rail_count = comparison.peers.count + 1;
+	vec_free(&comparison.peers);
 }
 
-/*
- * Rails that take turns have all been busy when their totals are compared, but not together. A
- * second counts against a rail only if most leaders were busy in it, or each has had two turns.
- */
-static void time_the_lag(const struct survey *survey, const struct load *load,
-                         struct standing *standing)
+/* Rails that are down or gone still belong to the set. */
+static bool is_beside_full_set(const struct survey *survey, const struct port *port)
 {
-	const size_t leaders = standing->leaders.count;
-	bool came_round = true;
+	size_t others = 0;
 
-	vec_each(leader, &standing->leaders)
-		came_round &= (*leader)->bursts > 1;
-	for (size_t slice = survey->first + 1; slice < survey->end; slice++) {
-		const double own = load->rates[slice];
-		double pace = 0;
-		size_t busy = 0;
-
-		vec_each(leader, &standing->leaders) {
-			const double rate = (*leader)->rates[slice];
-
-			pace += (rate < 0 ? (*leader)->mean : rate) / (double)leaders;
-			busy += rate >= (*leader)->floor;
-		}
-		if (own >= 0 && lag_of(own, pace, LAG_SKEW) &&
-		    busy > (came_round ? 0 : leaders / 2))
-			standing->lagging_ns += slice_ns(survey, slice);
-		if (own >= load->floor && own >= standing->usual && lag_of(pace, own, LAG_NONE))
-			standing->took_a_turn = true;
-	}
+	vec_each(row, &survey->report->ports)
+		others += row->port != port && !port_is_virtual_function(row->port) &&
+		          ports_are_peers(port, row->port, survey->watch->options);
+	vec_each(memory, &survey->watch->memories)
+		others += !memory->finding.has_ended;
+	return is_full_set(others);
 }
 
-static bool is_claimed(const struct load *load, const struct standing *standing)
-{
-	return load->claimed_ns && 2 * load->claimed_ns >= standing->lagging_ns;
-}
-
-static bool most_are_busy(const struct survey *survey, const struct load *load,
-                          const struct standing *standing)
+static bool matters(const struct survey *survey, const struct load *load,
+                    const struct verdict *verdict)
 {
 	const struct finding_options *options = survey->watch->options;
-	const bool may_be_spare = port_is_virtual_function(load->port) && !options->rails.count;
+	const struct spell *spell = &verdict->spell;
 
-	return !may_be_spare && most_rails(standing->leaders.count, standing->rail_count, options);
+	if (options->rails.count)
+		return true;
+	if (verdict->claim.kind == CLAIM_QPS)
+		return spell->twins != 1 || !may_end_pipeline(spell->rate, spell->usual);
+	if (spell->alike || verdict->claim.kind == CLAIM_NONE ||
+	    port_is_virtual_function(load->port) ||
+	    (spell->lag == LAG_IDLE && is_beside_full_set(survey, load->port)))
+		return false;
+	return most_rails(spell->leaders.count, verdict->rail_count, options) ||
+	       (verdict->claim.kind == CLAIM_RANKS && !is_full_set(spell->leaders.count));
 }
 
-static void explain(const struct survey *survey, const struct load *load,
-                    const struct standing *standing, enum lag lag, struct finding *finding)
+/* The seconds in which a rail or a burst starts and ends are counted whole, and so prove less. */
+static uint64_t patience_ns(const struct survey *survey, const struct spell *spell)
+{
+	const bool has_edges =
+		spell->follows_quiet || spell->end == SPELL_PAUSED ||
+		(spell->lag == LAG_SKEW && spell->began_ns > survey->watch->first_ns);
+
+	if (spell->lag == LAG_SKEW && (spell->was_idle || spell->came_round))
+		return STAGGER_NS;
+	return has_edges ? ABOUT_SECONDS(3) : persistence_ns(survey->report);
+}
+
+/* Whether it is more than a rail that started late or finished early. */
+static bool is_incident(const struct spell *spell)
+{
+	if (spell->ns >= HORIZON_NS - NS_PER_SECOND)
+		return true;
+	if (spell->end == SPELL_CAUGHT_UP)
+		return spell->kept_pace_before && !spell->follows_quiet &&
+		       spell->ns >= ABOUT_SECONDS(3);
+	if (spell->end == SPELL_LASTS)
+		return false;
+	return spell->came_round || (spell->follows_quiet && !spell->kept_pace_before) ||
+	       ((spell->follows_quiet || !spell->kept_pace_before) && spell->ns >= STAGGER_NS);
+}
+
+static void explain(const struct load *load, const struct verdict *verdict, struct finding *finding)
 {
 	static const char binding[] = "check that the job may use this rail: NCCL_IB_HCA, "
 				      "UCX_NET_DEVICES, and the devices that its container has";
+	const struct claim *claim = &verdict->claim;
+	const bool is_idle = verdict->spell.lag == LAG_IDLE;
 	const char *device = load->port->adapter.name;
 	/* The rail's trickle may or may not be theirs. */
-	const char *idle = load->mean > 0 ? "not moving, or barely" : "not moving";
-	const char *motion = lag == LAG_IDLE ? idle : "moving slowly";
+	const char *idle = verdict->spell.rate > 0 ? "not moving, or barely" : "not moving";
+	const char *motion = is_idle ? idle : "moving slowly";
 
-	if (is_claimed(load, standing)) {
-		const struct port_record *record = watch_port(survey->watch, load->claimed_serial);
-
-		finding->pid = record->claimant_pid;
+	if (claim->kind == CLAIM_QPS) {
+		finding->pid = claim->pid;
 		TEXT_APPEND(finding->message,
 		            "; the busy job has QPs on it that are %s (%u of %s, pid %u)", motion,
-		            record->claimant_qps, record->claimant, record->claimant_pid);
+		            claim->qps, claim->name, claim->pid);
 	} else if (load->process_qps) {
 		TEXT_APPEND(finding->message, "; processes have QPs on it that are %s (%u)", motion,
 		            load->process_qps);
@@ -258,7 +199,7 @@ static void explain(const struct survey *survey, const struct load *load,
 		                                      ? "; no process has a visible QP on it"
 		                                      : "; QPs cannot be listed here");
 		TEXT_FORMAT(finding->hint, "%s%s", binding,
-		            lag == LAG_IDLE && load->port->qp_count.known
+		            is_idle && load->port->qp_count.known
 		                    ? ""
 		                    : "; if it does, test the path with ib_write_bw");
 		return;
@@ -270,68 +211,79 @@ static void explain(const struct survey *survey, const struct load *load,
 }
 
 static void add_finding(const struct survey *survey, const struct load *load,
-                        const struct standing *standing, enum lag lag, bool persists)
+                        const struct verdict *verdict)
 {
 	const struct finding_options *options = survey->watch->options;
-	const bool matters = is_claimed(load, standing) || most_are_busy(survey, load, standing);
-	const size_t leaders = standing->leaders.count;
-	struct finding *finding =
-		finding_add(&survey->report->findings, lag_finding_id(lag),
-	                    matters && persists ? SEVERITY_WARNING : SEVERITY_INFO, load->port);
+	const struct spell *spell = &verdict->spell;
+	const bool warns = verdict->matters && verdict->persists;
+	struct finding *finding = finding_add(&survey->report->findings, lag_finding_id(spell->lag),
+	                                      warns ? SEVERITY_WARNING : SEVERITY_INFO, load->port);
 
+	finding->began_ns = spell->began_ns;
+	finding->seen_ns = spell->seen_ns;
+	finding->has_ended = spell->end == SPELL_CAUGHT_UP;
+	finding->is_tentative = !warns || !is_incident(spell);
 	TEXT_FORMAT(finding->message, "carried %s over %.0f s while %zu of %zu rails carried %s%s",
-	            finding_rate(options, load->mean).text, seconds_from_ns(surveyed_ns(survey)),
-	            leaders, standing->rail_count, finding_rate(options, standing->usual).text,
-	            leaders > 1 ? " each" : "");
-	explain(survey, load, standing, lag, finding);
-	if (!matters)
+	            finding_rate(options, spell->rate).text, seconds_from_ns(spell->ns),
+	            spell->leaders.count, verdict->rail_count,
+	            finding_rate(options, spell->usual).text,
+	            spell->leaders.count > 1 ? " each" : "");
+	explain(load, verdict, finding);
+	if (!verdict->matters)
 		TEXT_COPY(finding->hint,
 		          "nothing, if the job does not need this rail or it serves "
 		          "storage; otherwise check NCCL_IB_HCA and UCX_NET_DEVICES");
-	else if (!persists)
+	else if (!verdict->persists)
 		TEXT_COPY(finding->hint, "this is too short to tell from a burst: `ibtrace doctor` "
 		                         "watches for ten seconds");
 }
 
-/* Gives the lag that stands from now on. */
-static enum lag judge_load(const struct survey *survey, const struct load *load, enum lag before)
+static void judge_load(const struct survey *survey, const struct load *load)
 {
-	struct standing standing = { 0 };
-	enum lag lag = LAG_NONE;
+	const struct watch *watch = survey->watch;
+	struct port_record *record = watch_port(survey->watch, load->port->serial);
+	struct verdict verdict = { 0 };
+	const struct spell *spell = &verdict.spell;
 
-	if (load->mean >= 0) {
-		find_leaders(survey, load, &standing);
-		lag = lag_of(load->mean, standing.usual, before);
+	compare(survey, load, record->lag, NULL, &verdict);
+	if (spell->leaders.count) {
+		verdict.claim = claim_on(watch, load->port, &spell->leaders, verdict.rail_count);
+		compare(survey, load, record->lag, &verdict.claim, &verdict);
 	}
-	if (lag)
-		time_the_lag(survey, load, &standing);
-	if (lag == LAG_SKEW && standing.took_a_turn && !before)
-		lag = LAG_NONE;
+	/* A job that has ended can no longer be asked. */
+	if (spell->lag && !verdict.claim.kind && (spell->end == SPELL_PAUSED || record->lag))
+		verdict.claim = record->claim;
+	verdict.matters = matters(survey, load, &verdict);
+	verdict.persists = spell->ns >= patience_ns(survey, spell);
 
 	const uint64_t watched_ns =
-		excess_u64(survey->report->later->monotonic_ns, survey->watch->first_ns);
-	const bool persists = standing.lagging_ns >= (before ? 1 : persistence_ns(survey->report));
-	const bool from_the_start = standing.lagging_ns >= max_u64(watched_ns, ABOUT_SECONDS(1));
+		excess_u64(survey->report->later->monotonic_ns, watch->first_ns);
+	const bool from_the_start = spell->ns >= max_u64(watched_ns, ABOUT_SECONDS(1));
+	const bool is_told = spell->end == SPELL_LASTS
+	                             ? verdict.persists || from_the_start
+	                             : verdict.persists && is_incident(spell) &&
+	                                       (spell->end == SPELL_PAUSED || verdict.matters);
 
-	if (lag && (persists || from_the_start))
-		add_finding(survey, load, &standing, lag, persists);
-	vec_free(&standing.leaders);
-	return persists ? lag : LAG_NONE;
+	if (spell->lag && is_told)
+		add_finding(survey, load, &verdict);
+	if (watch->is_reviewing) {
+		record->lag = is_told && verdict.persists && spell->end != SPELL_CAUGHT_UP
+		                      ? spell->lag
+		                      : LAG_NONE;
+		record->claim = verdict.claim;
+	}
+	vec_free(&verdict.spell.leaders);
 }
 
 void judge_traffic(struct watch *watch, struct report *report)
 {
-	struct survey survey = { .watch = watch, .report = report, .end = watch->moments.count };
+	struct survey survey = { .watch = watch, .report = report };
 
-	if (survey.end < 2 || report->ports.count < 2)
+	if (watch->moments.count < 2 || report->ports.count < 2)
 		return;
-	survey.first = first_moment(&survey);
+	choose_slices(&survey);
 	gather_loads(&survey);
-	vec_each(load, &survey.loads) {
-		const uint32_t serial = load->port->serial;
-		const enum lag lag = judge_load(&survey, load, watch_port(watch, serial)->lag);
-
-		watch_port(watch, serial)->lag = lag;
-	}
+	vec_each(load, &survey.loads)
+		judge_load(&survey, load);
 	vec_free(&survey.loads);
 }

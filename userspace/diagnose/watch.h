@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 #pragma once
 
 /* Follows every snapshot of a run, so that a finding can wait until its cause persists. */
@@ -8,8 +8,15 @@
 struct watch;
 
 /* `options` must outlive it. */
-struct watch *watch_new(const struct finding_options *options);
+struct watch *watch_new(const struct report_options *options);
 void watch_feed(struct watch *watch, struct snapshot *snapshot);
-/* Fills `report->findings`, worst first. The report ends at the snapshot fed last. */
+/* Judges about a second within a longer window, up to the snapshot fed last. */
+void watch_review(struct watch *watch, struct report *part);
+/*
+ * Fills `report->findings`, worst first. The report ends at the snapshot fed last, and either
+ * reviews have covered all of it or none has.
+ */
 void watch_judge(struct watch *watch, struct report *report);
+/* Nothing that has ended by now is told again. */
+void watch_forget_ended(struct watch *watch);
 void watch_free(struct watch *watch);

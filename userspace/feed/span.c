@@ -127,6 +127,29 @@ void span_seek(struct span *span, uint64_t wall_ns)
 		snapshot_release(span_take(span).snapshot);
 }
 
+void span_look_behind(const struct span *span, void (*take)(void *context, struct snapshot *),
+                      void *context)
+{
+	const uint64_t lead_in_ns = 120 * NS_PER_SECOND;
+	const struct snapshot *first = span->next.snapshot;
+	struct reader *reader = reader_new(&span->recording, NULL, NULL);
+	struct recorded_snapshot at;
+	bool goes_on = true;
+
+	reader_seek(reader,
+	            recording_segment_at(&span->recording, excess_u64(first->wall_ns, lead_in_ns)));
+	while (goes_on && reader_next(reader, &at)) {
+		const bool is_own_run = at.run_started_ns == span->next.run_started_ns;
+
+		goes_on = is_own_run ? at.snapshot->sequence < first->sequence
+		                     : at.snapshot->wall_ns < first->wall_ns;
+		if (goes_on && is_own_run)
+			take(context, at.snapshot);
+		snapshot_release(at.snapshot);
+	}
+	reader_free(reader);
+}
+
 /* A printed time has lost its fraction; a time from either end must allow for late samples. */
 static struct bound bound_of(const struct moment *moment, const struct recording *recording,
                              uint64_t last_ns)

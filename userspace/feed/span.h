@@ -30,6 +30,9 @@ struct span {
 int span_open(struct span *span, const struct recording_options *options);
 /* To the last snapshot at or before that time, or the span's first. */
 void span_seek(struct span *span, uint64_t wall_ns);
+/* Shows `take` the snapshots of the minutes before `next`, within its run. */
+void span_look_behind(const struct span *span, void (*take)(void *context, struct snapshot *),
+                      void *context);
 /* Hands over `next`. */
 struct recorded_snapshot span_take(struct span *span);
 void span_close(struct span *span);

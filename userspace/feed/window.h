@@ -16,6 +16,8 @@ void window_feed(struct window *window, struct snapshot *snapshot);
  * then starts. False when no two snapshots span it yet.
  */
 bool window_close(struct window *window, struct report *report);
+/* What was fed so far only tells which incidents are under way: the first window starts here. */
+void window_end_lead_in(struct window *window);
 /* No later window or finding reaches back past this. */
 void window_start_over(struct window *window);
 void window_free(struct window *window);

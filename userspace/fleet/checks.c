@@ -24,7 +24,7 @@ struct finding *node_add_finding(struct fleet_node *node, const char *id, enum s
 bool node_warns_of(const struct fleet_node *node, const char *id, const struct fleet_rail *rail)
 {
 	return vec_find(finding, &node->findings,
-	                finding->severity > SEVERITY_INFO && finding->port == rail->port &&
-	                        text_equal(finding->id, id) &&
+	                finding->severity > SEVERITY_INFO && !finding->until_ns &&
+	                        finding->port == rail->port && text_equal(finding->id, id) &&
 	                        text_equal(finding->device, rail->device));
 }

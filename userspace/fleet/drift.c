@@ -5,21 +5,56 @@
 #include "base/text.h"
 #include "fleet/checks.h"
 
+#define BIT(setting) (1U << SETTING_##setting)
+
+enum weight {
+	BY_MAJORITY,
+	LESS_IS_WRONG, /* so even two nodes show which one it is */
+	REMARK,
+};
+
 static const struct {
 	const char *name;
 	const char *hint;
+	enum weight weight;
+	uint32_t explained_by; /* where one of these differs, this says nothing more */
 } settings[SETTING_COUNT] = {
-	[SETTING_MTU] = { "MTU", "a connection uses the smaller MTU of its ends: compare the "
-	                         "interface's MTU and the subnet manager's settings" },
-	[SETTING_FIRMWARE] = { "firmware", "bring it to the others' version, with `mlxfwmanager` "
-	                                   "on NVIDIA adapters" },
-	[SETTING_RATE] = { "rate", "reseat or replace the cable, and compare the switch port's "
-	                           "settings" },
-	[SETTING_PCIE_LINK] = { "PCIe link", "run `ibtrace doctor` there; reseat the adapter and "
-	                                     "compare the slot's BIOS settings" },
+	[SETTING_BOARD] = { "board", "nothing, if the nodes are meant to have different cards",
+	                    REMARK, 0 },
+	[SETTING_LINK_LAYER] = { "link layer",
+	                         "InfiniBand and Ethernet ports cannot talk to each other: set "
+	                         "LINK_TYPE with `mlxconfig`, or leave the port out of the job",
+	                         LESS_IS_WRONG, 0 },
+	[SETTING_PKEY] = { "first partition key",
+	                   "compare the subnet manager's partitions with this port's GUID",
+	                   BY_MAJORITY, BIT(LINK_LAYER) },
+	[SETTING_IOMMU] = { "IOMMU mode",
+	                    "compare the kernels' command lines: iommu=pt gives \"identity\"",
+	                    REMARK, 0 },
+	[SETTING_SUBNET_MANAGER] = { "subnet manager",
+	                             "ports of different subnets cannot talk to each other: check "
+	                             "which switch its cable leads to",
+	                             REMARK, BIT(LINK_LAYER) },
+	[SETTING_MTU] = { "MTU",
+	                  "a connection uses the smaller MTU of its ends: compare the "
+	                  "interface's MTU and the subnet manager's settings",
+	                  LESS_IS_WRONG, BIT(LINK_LAYER) },
+	[SETTING_FIRMWARE] = { "firmware",
+	                       "bring it to the others' version, with `mlxfwmanager` "
+	                       "on NVIDIA adapters",
+	                       BY_MAJORITY, BIT(BOARD) },
+	[SETTING_RATE] = { "rate",
+	                   "reseat or replace the cable, and compare the switch port's "
+	                   "settings",
+	                   LESS_IS_WRONG, BIT(LINK_LAYER) },
+	[SETTING_PCIE_LINK] = { "PCIe link",
+	                        "run `ibtrace doctor` there; reseat the adapter and "
+	                        "compare the slot's BIOS settings",
+	                        LESS_IS_WRONG, BIT(BOARD) },
 	[SETTING_GID_LAYOUT] = { "GID layout",
 	                         "one NCCL_IB_GID_INDEX means different things on these nodes: "
-	                         "compare the interface's addresses" },
+	                         "compare the interface's addresses",
+	                         BY_MAJORITY, BIT(LINK_LAYER) },
 };
 
 /* The commonest of some known values. */
@@ -57,10 +92,15 @@ static struct consensus count_votes(vote_list *votes)
 }
 
 static struct finding *add_drift(struct fleet_node *node, const struct fleet_rail *rail,
-                                 const struct consensus *rest)
+                                 const struct consensus *rest, enum weight weight)
 {
+	/* Without a majority, nodes with other cards may simply be another kind of node. */
+	const bool is_outvoted = 2 * rest->votes + (weight == LESS_IS_WRONG &&
+	                                            !(rail && rail->odd_settings & BIT(BOARD))) >
+	                         rest->voters;
+
 	return node_add_finding(node, "config-drift",
-	                        2 * rest->votes > rest->voters ? SEVERITY_WARNING : SEVERITY_INFO,
+	                        is_outvoted && weight != REMARK ? SEVERITY_WARNING : SEVERITY_INFO,
 	                        rail);
 }
 
@@ -74,13 +114,15 @@ static void compare_setting(struct fleet_node *node, enum setting setting,
 	vec_each(rail, &node->rails) {
 		const struct consensus *rest = &columns[rail->column];
 
-		if (!rail->settings[setting] || rail->settings[setting] == rest->text)
+		if (!rail->settings[setting] || rail->settings[setting] == rest->text ||
+		    rail->odd_settings & settings[setting].explained_by)
 			continue;
+		rail->odd_settings |= 1U << setting;
 		if (finding) {
 			others++;
 			continue;
 		}
-		finding = add_drift(node, rail, rest);
+		finding = add_drift(node, rail, rest, settings[setting].weight);
 		TEXT_FORMAT(finding->message,
 		            "its %s is \"%.140s\" where %zu of %zu nodes have \"%.140s\"",
 		            settings[setting].name, rail->settings[setting], rest->votes,
@@ -126,11 +168,14 @@ static void check_adapter_count(struct fleet_group *group)
 		if (!node->report_count || node->adapter_count == rest.number)
 			continue;
 
-		struct finding *finding = add_drift(node, NULL, &rest);
+		struct finding *finding =
+			add_drift(node, NULL, &rest, node->missing ? LESS_IS_WRONG : BY_MAJORITY);
 
 		TEXT_FORMAT(finding->message,
 		            "its adapter count is %u where %zu of %zu nodes have %u",
 		            node->adapter_count, rest.votes, rest.voters, rest.number);
+		if (node->missing)
+			TEXT_APPEND(finding->message, ": it lacks the one at %s", node->missing);
 		TEXT_COPY(finding->hint, "look for a missing adapter with `lspci` and in `dmesg`; "
 		                         "the names of the others may have shifted");
 	}
@@ -143,7 +188,7 @@ static void check_links(const struct fleet_group *group, struct fleet_node *node
 		const struct fleet_column *column = &group->columns.items[rail->column];
 
 		if (rail->state == PORT_ACTIVE || rail->state == PORT_UNKNOWN ||
-		    2 * column->active <= column->rails.count ||
+		    2 * column->active < column->rails.count || rail->odd_settings & BIT(BOARD) ||
 		    node_warns_of(node, "link-down", rail) ||
 		    node_warns_of(node, "no-subnet-manager", rail))
 			continue;

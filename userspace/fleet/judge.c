@@ -21,8 +21,8 @@ static int rails_in_order(const void *left, const void *right)
 	const struct fleet_rail *a = *(const struct fleet_rail *const *)left;
 	const struct fleet_rail *b = *(const struct fleet_rail *const *)right;
 
-	return a->device == b->device ? compare_u64(a->port, b->port)
-	                              : strverscmp(a->device, b->device);
+	return a->place == b->place ? compare_u64(a->port, b->port)
+	                            : strverscmp(a->place, b->place);
 }
 
 static void find_columns(struct fleet_group *group)
@@ -40,9 +40,9 @@ static void find_columns(struct fleet_group *group)
 	vec_each(entry, &rails) {
 		struct fleet_rail *rail = *entry;
 
-		if (!column || column->device != rail->device || column->port != rail->port) {
+		if (!column || column->device != rail->place || column->port != rail->port) {
 			column = vec_push(&group->columns);
-			column->device = rail->device;
+			column->device = rail->place;
 			column->port = rail->port;
 		}
 		rail->column = group->columns.count - 1;
@@ -65,8 +65,10 @@ static void find_groups(struct fleet *fleet)
 		}
 		group->count++;
 	}
-	vec_each(each, &fleet->groups)
+	vec_each(each, &fleet->groups) {
+		fleet_find_places(fleet, each);
 		find_columns(each);
+	}
 }
 
 /* Under --job, a node that failed stays: it may be one of the job's. */

@@ -73,7 +73,11 @@ static void take_settings(struct fleet *fleet, struct fleet_rail *rail,
 {
 	const struct link *link = &sample->port.link;
 	char mtu[24] = "";
+	char manager[24] = "";
 
+	rail->settings[SETTING_BOARD] = fleet_text(fleet, sample->port.adapter.board_id);
+	rail->settings[SETTING_LINK_LAYER] = fleet_text(fleet, link_layer_name(link->layer));
+	rail->settings[SETTING_IOMMU] = sample->iommu;
 	rail->settings[SETTING_FIRMWARE] = fleet_text(fleet, sample->port.adapter.firmware);
 	rail->settings[SETTING_PCIE_LINK] = sample->pcie_link;
 	/* A port that is down reports placeholders. */
@@ -81,6 +85,10 @@ static void take_settings(struct fleet *fleet, struct fleet_rail *rail,
 		return;
 	if (link->mtu.known)
 		TEXT_FORMAT(mtu, "%" PRIu64, link->mtu.value);
+	if (link->layer == LINK_INFINIBAND && link->sm_lid.value)
+		TEXT_FORMAT(manager, "LID %" PRIu64, link->sm_lid.value);
+	rail->settings[SETTING_SUBNET_MANAGER] = fleet_text(fleet, manager);
+	rail->settings[SETTING_PKEY] = sample->first_pkey;
 	rail->settings[SETTING_MTU] = fleet_text(fleet, mtu);
 	rail->settings[SETTING_RATE] = fleet_text(fleet, link->rate);
 	rail->settings[SETTING_GID_LAYOUT] = sample->gid_layout;
@@ -93,6 +101,7 @@ static struct fleet_rail rail_from(struct fleet *fleet, const struct fleet_node 
 	const struct port *port = &of->port;
 	struct fleet_rail rail = {
 		.device = fleet_text(fleet, port->adapter.name),
+		.address = fleet_text(fleet, port->adapter.pci_address),
 		.port = port->number,
 		.network = network_of(sample, port, options),
 		.state = port->link.state,
@@ -142,7 +151,8 @@ static uint32_t count_adapters(const struct node_sample *sample)
 	const char *previous = "";
 
 	vec_each(entry, &sample->ports) {
-		if (!text_equal(previous, entry->port.adapter.name))
+		if (!text_equal(previous, entry->port.adapter.name) &&
+		    entry->port.link.role != ROLE_PLANE)
 			counts[port_is_virtual_function(&entry->port)]++;
 		previous = entry->port.adapter.name;
 	}

@@ -10,6 +10,8 @@ struct port_sample {
 	double rates[DIRECTION_COUNT];
 	const char *pcie_link;
 	const char *gid_layout;
+	const char *first_pkey;
+	const char *iommu;
 };
 
 /* One report. Its text has been through fleet_text(). */

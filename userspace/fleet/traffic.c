@@ -55,6 +55,7 @@ struct norm {
 	const struct finding_options *options;
 	const struct fleet_group *group;
 	size_t measured;
+	size_t at_half; /* nodes that may be the ends of a pipeline */
 	struct crowd totals;
 	struct crowd paces;      /* the usual rate of each node's busy rails */
 	struct crowd busy_rails; /* how many of those each has */
@@ -73,6 +74,9 @@ static void find_norm(struct norm *norm, struct fleet_group *group)
 		*vec_push(&norm->busy_rails.rates) = (double)load.rails.leaders;
 	}
 	crowd_settle(&norm->totals, true);
+	for (size_t i = 0; i < group->count; i++)
+		norm->at_half +=
+			may_end_pipeline(load_of(&group->nodes[i]).total, norm->totals.usual);
 	crowd_settle(&norm->paces, true);
 	crowd_settle(&norm->busy_rails, true);
 	vec_each(column, &group->columns) {
@@ -103,7 +107,9 @@ static bool check_node(const struct norm *norm, struct fleet_node *node,
 	if (!lag || !lags_all_over)
 		return false;
 
-	const bool matters = outweigh(norm, norm->totals.leaders, norm->measured);
+	const bool matters =
+		outweigh(norm, norm->totals.leaders, norm->measured) &&
+		!(norm->at_half > 1 && may_end_pipeline(load->total, norm->totals.usual));
 	struct finding *finding = node_add_finding(
 		node, "node-outlier", matters ? SEVERITY_WARNING : SEVERITY_INFO, NULL);
 
@@ -117,8 +123,15 @@ static bool check_node(const struct norm *norm, struct fleet_node *node,
 	TEXT_COPY(finding->hint,
 	          matters ? "run `ibtrace doctor` there as root: it checks the job's "
 	                    "processes, the PCIe links and a fallback to TCP"
-	                  : "nothing, if it is no part of the job");
+	                  : "nothing, if it is no part of the job, or an end of its pipeline");
 	return matters;
+}
+
+static bool are_compared(const struct norm *norm, const struct fleet_rail *rail,
+                         const struct fleet_rail *peer)
+{
+	return peer != rail && peer->network == rail->network && fleet_rail_rate(peer) >= 0 &&
+	       (norm->options->rails.count || peer->link_rate == rail->link_rate);
 }
 
 static struct crowd peers_of(const struct norm *norm, const struct fleet_node *node,
@@ -128,8 +141,7 @@ static struct crowd peers_of(const struct norm *norm, const struct fleet_node *n
 
 	*rail_count = 1;
 	vec_each(peer, &node->rails) {
-		if (peer == rail || peer->network != rail->network || fleet_rail_rate(peer) < 0 ||
-		    (!norm->options->rails.count && peer->link_rate != rail->link_rate))
+		if (!are_compared(norm, rail, peer))
 			continue;
 		++*rail_count;
 		crowd_add_rail(&peers, peer);
@@ -150,8 +162,13 @@ static void check_rail(const struct norm *norm, struct fleet_node *node,
 	const bool busy_elsewhere = lag_of(rate, column->usual, LAG_NONE) &&
 	                            outweigh(norm, column->busy, column->active) &&
 	                            (double)load->rails.leaders < norm->busy_rails.usual;
-	const bool most_peers_busy =
-		!rail->may_be_spare && most_rails(peers.leaders, rail_count, norm->options);
+	const bool is_alone =
+		!vec_find(peer, &node->rails,
+	                  are_compared(norm, rail, peer) &&
+	                          lag_of(fleet_rail_rate(peer), peers.usual, lag) == lag);
+	const bool most_peers_busy = !rail->may_be_spare &&
+	                             (is_alone || norm->options->rails.count) &&
+	                             most_rails(peers.leaders, rail_count, norm->options);
 
 	if (!lag || !(busy_elsewhere || most_peers_busy) ||
 	    node_warns_of(node, "rail-idle", rail) || node_warns_of(node, "rail-skew", rail))

@@ -60,7 +60,7 @@ static int by_rail(const void *left, const void *right)
 
 	if (!a || !b)
 		return compare_u64(!a, !b);
-	return port_order(a->device, a->port, b->device, b->port);
+	return port_order(a->place, a->port, b->place, b->port);
 }
 
 /* The rail that is at fault on the most nodes, and on how many. */

@@ -34,6 +34,12 @@ struct finding {
 	uint32_t pid;                  /* 0: none */
 	char job[32];                  /* empty: none */
 	struct figure rank;
+	/* What a rule knows of its cause's time, on the monotonic clock; 0 is the present. */
+	uint64_t began_ns, seen_ns;
+	bool has_ended;
+	bool is_tentative; /* should it end like this, it was no incident */
+	/* What a report says, on the wall clock; 0 is unknown, and "it lasts". */
+	uint64_t since_ns, until_ns;
 	bool is_folded;    /* it follows from another finding, and text leaves it out */
 	char message[384]; /* what is wrong, with the evidence */
 	char hint[384];    /* the next step */

@@ -8,16 +8,23 @@
 
 /* What should be the same on every node of a job. */
 enum setting {
+	SETTING_BOARD, /* these two come first, since they explain others */
+	SETTING_LINK_LAYER,
 	SETTING_MTU,
 	SETTING_FIRMWARE,
 	SETTING_RATE,
 	SETTING_PCIE_LINK,
 	SETTING_GID_LAYOUT,
+	SETTING_PKEY,
+	SETTING_IOMMU,
+	SETTING_SUBNET_MANAGER,
 	SETTING_COUNT
 };
 
 struct fleet_rail {
 	const char *device;
+	const char *address; /* on the PCI bus, or NULL */
+	const char *place;   /* the name that the card there has on most nodes */
 	uint32_t port;
 	uint32_t network; /* within the node, peers have the same */
 	enum port_state state;
@@ -25,6 +32,7 @@ struct fleet_rail {
 	uint64_t link_rate;
 	double floor;
 	const char *settings[SETTING_COUNT]; /* NULL: unknown */
+	uint32_t odd_settings;               /* a bit for each that differs from the other nodes' */
 	double bytes[DIRECTION_COUNT];
 	double seconds; /* that those cover; 0: its traffic is unknown */
 
@@ -49,6 +57,7 @@ struct fleet_node {
 	const char *problem; /* unless it is OK */
 	uint32_t report_count;
 	uint32_t adapter_count;
+	const char *missing; /* the PCI address of a card that it lacks, or NULL */
 	double seconds;
 	VEC(struct fleet_rail) rails; /* in natural order */
 	finding_list findings;
@@ -58,7 +67,7 @@ struct fleet_node {
 	unsigned int alarm; /* 0 without a finding, else one more than the worst severity */
 };
 
-/* One rail's name, across the nodes of a job. */
+/* One rail's place, across the nodes of a job. */
 struct fleet_column {
 	const char *device;
 	uint32_t port;

@@ -23,6 +23,7 @@ struct host_facts *host_facts_copy(const struct host_facts *facts)
 	vec_copy(&copy->functions, &facts->functions);
 	vec_copy(&copy->ports, &facts->ports);
 	vec_copy(&copy->gids, &facts->gids);
+	vec_copy(&copy->members, &facts->members);
 	vec_copy(&copy->gid_uses, &facts->gid_uses);
 	vec_copy(&copy->processes, &facts->processes);
 	vec_copy(&copy->gaps, &facts->gaps);
@@ -43,6 +44,7 @@ void host_facts_release(struct host_facts *facts)
 	vec_free(&facts->functions);
 	vec_free(&facts->ports);
 	vec_free(&facts->gids);
+	vec_free(&facts->members);
 	vec_free(&facts->gid_uses);
 	vec_free(&facts->processes);
 	vec_free(&facts->gaps);
@@ -61,7 +63,8 @@ bool host_facts_equal(const struct host_facts *a, const struct host_facts *b)
 	(a->list.count == b->list.count &&                                                         \
 	 same_bytes(a->list.items, b->list.items, a->list.count * sizeof(*a->list.items)))
 	return same_bytes(&a->system, &b->system, sizeof(a->system)) && SAME(functions) &&
-	       SAME(ports) && SAME(gids) && SAME(gid_uses) && SAME(processes) && SAME(gaps);
+	       SAME(ports) && SAME(gids) && SAME(members) && SAME(gid_uses) && SAME(processes) &&
+	       SAME(gaps);
 #undef SAME
 }
 
@@ -132,6 +135,35 @@ bool gid_is_link_local(const struct host_gid *gid)
 {
 	return text_starts_with(gid->address, "fe80:") ||
 	       text_starts_with(gid->address, "::ffff:169.254.");
+}
+
+bool gid_is_routable(const struct host_gid *gid)
+{
+	return gid->roce_version == 2 && !gid_is_link_local(gid);
+}
+
+const struct host_gid *host_routable_gid(const struct host_facts *facts, uint32_t serial,
+                                         const char *netdev)
+{
+	const struct host_gid *best = NULL;
+	int best_score = -1;
+
+	vec_each(gid, &facts->gids) {
+		const int score = 2 * text_equal(gid->netdev, netdev) + gid_is_ipv4(gid);
+
+		if (gid->port_serial == serial && gid_is_routable(gid) && score > best_score) {
+			best = gid;
+			best_score = score;
+		}
+	}
+	return best;
+}
+
+bool host_port_is_ipv6_only(const struct host_facts *facts, uint32_t serial)
+{
+	const struct host_gid *best = facts ? host_routable_gid(facts, serial, "") : NULL;
+
+	return best && !gid_is_ipv4(best);
 }
 
 const char *gid_kind(const struct host_gid *gid)

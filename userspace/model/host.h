@@ -16,6 +16,8 @@ enum {
 	PCI_ADDRESS_SIZE = 16,
 	INTERFACE_NAME_SIZE = 16,
 	MAX_NUMA_NODES = 64,
+	MOST_PKEYS = 16,
+	PKEY_FULL_MEMBER = 0x8000,
 };
 
 enum answer {
@@ -41,14 +43,23 @@ enum pci_role {
 	PCI_GPU,
 	PCI_ADAPTER,
 	PCI_ADAPTER_WITHOUT_DEVICE, /* it should have an RDMA device and has none */
+	PCI_DATA_DIRECT,            /* the function through which a ConnectX-8 reaches its GPU */
 	PCI_ROLE_COUNT
 };
 
 /* Bits of a bridge's Access Control Services control register. */
 enum {
+	ACS_SOURCE_VALIDATION = 0x01,
 	ACS_REQUEST_REDIRECT = 0x04,
 	ACS_COMPLETION_REDIRECT = 0x08,
 	ACS_DIRECT_TRANSLATED = 0x40,
+};
+
+/* What Advanced Error Reporting has counted of one kind. */
+struct pci_errors {
+	uint64_t total;
+	uint64_t run;     /* its latest rises, each within a minute of the one before */
+	uint64_t rose_ns; /* monotonic; 0 when it never has */
 };
 
 /* An adapter, a GPU, or a bridge above one. */
@@ -58,7 +69,11 @@ struct pci_function {
 	char host_bridge[PCI_ADDRESS_SIZE]; /* "pci0000:00" */
 	char driver[32];
 	char iommu[16]; /* "off", or its group's type: identity, DMA, DMA-FQ */
+	char iommu_group[12];
+	char chip[40]; /* its VPD's V3, where Data Direct needs it to pair functions */
 	enum pci_role role;
+	uint32_t slot_functions; /* the physical ones of its kind in its slot */
+	struct pci_errors corrected, uncorrected;
 	uint32_t vendor;
 	bool is_virtual;
 	bool has_numa_node;
@@ -94,6 +109,7 @@ struct pause_counts {
 	uint64_t sent;
 	uint64_t received;
 	uint64_t discarded;
+	uint64_t damaged; /* symbols */
 };
 
 /* A driver may count the same frame by priority and for the port, so the two are never added. */
@@ -117,10 +133,32 @@ struct host_port {
 	bool gids_known;
 	uint32_t interface_mtu;
 	bool interface_down;
+	enum answer has_verbs_entry; /* in sysfs */
+	enum answer has_verbs_node;  /* under /dev, where other devices have theirs */
+	char pkeys[5 * MOST_PKEYS];  /* "ffff 8003", up to the first empty entry */
+	char subnet[20];             /* of the interface's IPv4 address: "10.0.0.0/24" */
+	enum answer answers_any_arp; /* for the addresses of other interfaces too */
 	enum ipoib_mode ipoib_mode;
 	bool ipoib_can_connect;
 	struct pause_reading pauses;
 	struct pause_reading pauses_before; /* for windows shorter than the time between readings */
+};
+
+struct member_reading {
+	uint64_t time_ns; /* monotonic; 0 when there is none */
+	uint64_t tx_bytes, rx_bytes;
+	uint64_t failures;
+};
+
+/* One interface of the bond under a port. */
+struct bond_member {
+	uint32_t port_serial;
+	char name[INTERFACE_NAME_SIZE];
+	bool is_up;
+	bool is_active;
+	bool may_stand_by; /* the bond's mode has one member carry everything */
+	uint32_t megabits;
+	struct member_reading now, before;
 };
 
 /* What an application finds of the RDMA stack in one root file system. */
@@ -167,6 +205,7 @@ typedef VEC(struct host_gap) host_gap_list;
 struct host_system {
 	bool virtual_machine;
 	bool uses_containers; /* ibtrace runs in one, or this is a Kubernetes node */
+	bool hides_devices;   /* some may be in network namespaces that are out of sight */
 	enum answer verbs_module;
 	enum answer cm_module;
 	struct user_stack stack;
@@ -180,7 +219,8 @@ struct host_facts {
 	struct host_system system;
 	VEC(struct pci_function) functions; /* by address */
 	VEC(struct host_port) ports;
-	VEC(struct host_gid) gids; /* a port's are adjacent, by index */
+	VEC(struct host_gid) gids;       /* a port's are adjacent, by index */
+	VEC(struct bond_member) members; /* a port's are adjacent */
 	VEC(struct gid_use) gid_uses;
 	VEC(struct host_process) processes;
 	host_gap_list gaps;
@@ -212,6 +252,12 @@ bool port_is_roce(const struct adapter *adapter, const struct link *link);
 bool gid_normalise(const char *text, char address[ADDRESS_SIZE]);
 bool gid_is_ipv4(const struct host_gid *gid);
 bool gid_is_link_local(const struct host_gid *gid);
+bool gid_is_routable(const struct host_gid *gid);
+/* One of that interface if there is one, and IPv4 before IPv6; NULL when there is none. */
+const struct host_gid *host_routable_gid(const struct host_facts *facts, uint32_t serial,
+                                         const char *netdev);
+/* Allows NULL facts. */
+bool host_port_is_ipv6_only(const struct host_facts *facts, uint32_t serial);
 /* "RoCE v2 IPv4", "RoCE v1 link-local", "not RoCE": the same on nodes that are set up alike. */
 const char *gid_kind(const struct host_gid *gid);
 /* The entry with the use's address and index, as far as it has them; NULL when there is none. */

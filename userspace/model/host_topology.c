@@ -55,12 +55,26 @@ static enum pci_distance distance_between(const struct pci_function *a,
 	return DISTANCE_SYSTEM;
 }
 
+const struct pci_function *pci_partner_of(const struct host_facts *facts,
+                                          const struct pci_function *function)
+{
+	const enum pci_role wanted =
+		function->role == PCI_DATA_DIRECT ? PCI_ADAPTER : PCI_DATA_DIRECT;
+
+	if (!function->chip[0])
+		return NULL;
+	return vec_find(other, &facts->functions,
+	                other->role == wanted && text_equal(other->chip, function->chip));
+}
+
 struct nearest_gpus nearest_gpus_of(const struct host_facts *facts,
                                     const struct pci_function *adapter)
 {
 	struct nearest_gpus nearest = { .distance = DISTANCE_SYSTEM };
 	size_t best = SIZE_MAX;
 
+	if (adapter->role == PCI_ADAPTER)
+		adapter = pci_partner_of(facts, adapter) ?: adapter;
 	vec_each(gpu, &facts->functions) {
 		struct pci_path between;
 

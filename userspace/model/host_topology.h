@@ -34,6 +34,9 @@ struct pci_path pci_path_of(const struct host_facts *facts, const struct pci_fun
 /* The bridges that a packet crosses, in `between`; none when it must go through the CPU anyway. */
 void pci_bridges_between(const struct host_facts *facts, const struct pci_function *a,
                          const struct pci_function *b, struct pci_path *between);
+/* The adapter's Data Direct function, or that function's adapter; NULL when none is known. */
+const struct pci_function *pci_partner_of(const struct host_facts *facts,
+                                          const struct pci_function *function);
 struct nearest_gpus nearest_gpus_of(const struct host_facts *facts,
                                     const struct pci_function *adapter);
 const char *pci_distance_name(enum pci_distance distance);

@@ -35,6 +35,40 @@ const char *framing_name(enum framing framing)
 	return names[framing];
 }
 
+const char *port_role_name(enum port_role role)
+{
+	static const char *const names[] = { "network", "plane", "uplink", "management" };
+
+	return names[role];
+}
+
+static bool never_answered(const struct counter *counter)
+{
+	return counter->status == COUNTER_UNREADABLE && !counter->read_in;
+}
+
+/* A management function's firmware refuses its error counters, and it carries next to nothing. */
+enum port_role port_role(const struct port *port)
+{
+	const uint64_t most_bytes = 10000000000;
+	const struct counter *sent = &port->traffic[TX].bytes;
+
+	if (port->link.role)
+		return port->link.role;
+	if (never_answered(sent) && !port->traffic[RX].bytes.read_in)
+		return ROLE_MANAGEMENT;
+	return port->link.layer == LINK_INFINIBAND && sent->total < most_bytes &&
+	                       never_answered(&port->health[HEALTH_SYMBOL_ERROR]) &&
+	                       never_answered(&port->health[HEALTH_LINK_DOWNED])
+	               ? ROLE_MANAGEMENT
+	               : ROLE_NETWORK;
+}
+
+bool link_repeats_traffic(const struct link *link)
+{
+	return link->role == ROLE_PLANE || link->role == ROLE_UPLINK;
+}
+
 int port_order(const char *device_a, uint32_t port_a, const char *device_b, uint32_t port_b)
 {
 	const int by_name = strverscmp(device_a, device_b);

@@ -44,6 +44,14 @@ enum framing {
 	FRAMING_ROCE_V2_IPV6
 };
 
+enum port_role {
+	ROLE_NETWORK,
+	ROLE_PLANE,      /* one plane of an XDR port, on its smi device */
+	ROLE_UPLINK,     /* of a switchdev device, whose traffic another of its ports counts */
+	ROLE_MANAGEMENT, /* as the functions that manage a board's NVLink switches */
+	PORT_ROLE_COUNT
+};
+
 struct adapter {
 	char name[DEVICE_NAME_SIZE];
 	char driver[32]; /* the bus driver (mlx5_core), or the module of a software device */
@@ -72,6 +80,7 @@ struct link {
 	char port_guid[24];
 	char subnet_prefix[24];
 	char netdev[16];      /* the Ethernet interface under it, or the IPoIB interface over it */
+	enum port_role role;  /* as set up; port_role() has the last word */
 	enum framing framing; /* assumed for QPs whose own is unknown */
 };
 
@@ -108,6 +117,11 @@ const char *port_state_name(enum port_state state);
 const char *link_layer_name(enum link_layer layer);
 const char *counter_source_name(enum counter_source source);
 const char *framing_name(enum framing framing);
+
+const char *port_role_name(enum port_role role);
+enum port_role port_role(const struct port *port);
+/* Whether its traffic is another port's to count, and so is left unknown. */
+bool link_repeats_traffic(const struct link *link);
 
 void books_add(struct books *to, const struct books *from);
 struct books books_since(const struct books *earlier, const struct books *later);

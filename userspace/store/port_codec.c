@@ -32,6 +32,7 @@ CODEC_NAMES(counter_source, counter_source_name, SOURCE_NETDEV + 1);
 CODEC_NAMES(framing, framing_name, FRAMING_ROCE_V2_IPV6 + 1);
 CODEC_NAMES(health_id, health_name, HEALTH_COUNT);
 CODEC_NAMES(link_layer, link_layer_name, LINK_ETHERNET + 1);
+CODEC_NAMES(port_role, port_role_name, PORT_ROLE_COUNT);
 CODEC_NAMES(port_state, port_state_name, PORT_ACTIVE + 1);
 CODEC_NAMES(qp_state, qp_state_name, QP_STATE_UNKNOWN + 1);
 CODEC_NAMES(qp_type, qp_type_name, QP_DRIVER + 1);
@@ -48,7 +49,8 @@ CODEC_SCHEMA(link, static, (), CODEC_ENUM(state, &port_state_names),
              CODEC_ENUM(layer, &link_layer_names), CODEC_TEXT(phys_state), CODEC_TEXT(rate),
              CODEC_TEXT(speed), CODEC_FIGURE(lanes), CODEC_FIGURE(bytes_per_second),
              CODEC_FIGURE(mtu), CODEC_FIGURE(lid), CODEC_FIGURE(sm_lid), CODEC_TEXT(port_guid),
-             CODEC_TEXT(subnet_prefix), CODEC_TEXT(netdev), CODEC_ENUM(framing, &framing_names));
+             CODEC_TEXT(subnet_prefix), CODEC_TEXT(netdev), CODEC_ENUM(role, &port_role_names),
+             CODEC_ENUM(framing, &framing_names));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE counter

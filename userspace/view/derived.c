@@ -28,8 +28,10 @@ bool health_is_error(enum health_id id)
 {
 	const enum health_class class = health_kinds[id].class;
 
-	return class == HEALTH_LINK_ERROR || class == HEALTH_LINK_CHANGE ||
-	       class == HEALTH_DISCARD || class == HEALTH_FAILURE;
+	/* The carrier changes at every boot. */
+	return class == HEALTH_LINK_ERROR || class == HEALTH_DISCARD || class == HEALTH_FAILURE ||
+	       class == HEALTH_REJECTED ||
+	       (class == HEALTH_LINK_CHANGE && id != HEALTH_CARRIER_CHANGES);
 }
 
 void figure_add(struct figure *sum, struct figure more)

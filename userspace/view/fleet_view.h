@@ -4,7 +4,8 @@
 #include "model/fleet.h"
 #include "view/text/style.h"
 
-/* A heat map for each job, the findings and the verdict. A terminal gets long lists cut. */
-void fleet_print_text(const struct fleet *fleet, const struct style *style, FILE *out);
+/* The verdict, the findings and a heat map for each job. A terminal gets long lists cut. */
+void fleet_print_text(const struct fleet *fleet, const struct style *style, bool with_maps,
+                      FILE *out);
 /* One line. */
 void fleet_print_json(const struct fleet *fleet, FILE *out);

@@ -225,7 +225,8 @@ static void take_port(struct snapshot *snapshot, const struct port *draft)
 	struct port *port = vec_push(&snapshot->ports);
 
 	*port = *draft;
-	port->sampled_ns = snapshot->monotonic_ns;
+	if (!port->stale)
+		port->sampled_ns = snapshot->monotonic_ns;
 	for (size_t way = 0; way < DIRECTION_COUNT; way++)
 		port->traffic[way].bytes.read_in = port->traffic[way].packets.read_in =
 			snapshot->sequence;

@@ -13,7 +13,7 @@ struct doctor {
 	bool shows_progress;
 	int progress_width; /* of what stands on the terminal */
 	uint64_t window_start_ns;
-	bool described_ports;
+	bool has_reported;
 	bool found_fault;
 };
 
@@ -46,10 +46,12 @@ static void print_text(void *context, const struct report *report, FILE *out)
 	struct doctor *doctor = context;
 	const struct style style = style_for(out, doctor->options->bits, doctor->options->ascii);
 
-	if (!doctor->described_ports)
-		doctor_print_ports(report, &style, out);
-	doctor->described_ports = true;
+	if (doctor->has_reported)
+		fputc('\n', out);
 	doctor_print_findings(report, &style, out);
+	if (!doctor->has_reported && !doctor->options->quiet)
+		doctor_print_ports(report, &style, out);
+	doctor->has_reported = true;
 }
 
 static void note_faults(void *context, const struct report *report)

@@ -58,7 +58,7 @@ static int print_fleet(const struct fleet *fleet, const struct options *options)
 	if (options->json)
 		fleet_print_json(fleet, out);
 	else
-		fleet_print_text(fleet, &style, out);
+		fleet_print_text(fleet, &style, !options->quiet, out);
 	if ((ferror(out) | fclose(out)) && errno != EPIPE) {
 		log_line("cannot write the output: %s", strerror(errno));
 		return STATUS_FAILED;

@@ -73,6 +73,7 @@ int run_record(struct options *options)
 	if (!record.recorder)
 		return failure_status(options);
 	options->probes.rings = options->probes.rings ?: RINGS_UNASKED;
+	options->probes.user_polls |= options->probes.user_posts && options->probes.slow_ns;
 	options->probes.timing = true;
 	options->probes.events = true;
 

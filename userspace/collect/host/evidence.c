@@ -8,9 +8,12 @@
 #include "base/job.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "collect/host/bonds.h"
+#include "collect/host/ethtool.h"
 #include "collect/host/gid_uses.h"
 #include "collect/host/no_device.h"
 #include "collect/host/pci.h"
+#include "collect/host/pci_errors.h"
 #include "collect/host/ports.h"
 #include "collect/host/processes.h"
 #include "collect/host/system.h"
@@ -22,6 +25,7 @@
 #define PORTS_PERIOD_NS    (15 * NS_PER_SECOND)
 /* ethtool holds the kernel's network lock while the driver asks its firmware. */
 #define PAUSES_PERIOD_NS (5 * NS_PER_SECOND)
+#define BONDS_PERIOD_NS  PAUSES_PERIOD_NS
 
 /* A run's first and last samples wait this long for the host, then call the read stuck. */
 #define PATIENCE_NS       (3 * NS_PER_SECOND)
@@ -59,6 +63,7 @@ struct host_evidence {
 	uint64_t next_hardware_ns;
 	uint64_t next_ports_ns;
 	uint64_t next_pauses_ns;
+	uint64_t next_bonds_ns;
 	uint64_t next_ns; /* the earliest of all */
 };
 
@@ -138,13 +143,16 @@ static void read_hardware(struct host_evidence *host)
 	const struct pci_scan scan = pci_scan_bus(draft, &host->root);
 	const bool sees_pods = host->other_roots.count;
 
-	if (!sees_pods && (scan.hidden[0] || (host->root.live && privilege_lacks(CAP_SYS_ADMIN) &&
-	                                      sysfs_is_exclusive_mode(host->root.sys))))
+	draft->system.hides_devices =
+		!sees_pods &&
+		(scan.hidden[0] || (host->root.live && privilege_lacks(CAP_SYS_ADMIN) &&
+	                            sysfs_is_exclusive_mode(host->root.sys)));
+	if (draft->system.hides_devices)
 		host_gap_add(&host->hardware_gaps, "stack-incomplete",
 		             "devices in other network namespaces are not shown: that takes "
 		             "CAP_SYS_ADMIN and the host's processes (root; for serve, "
 		             "--keep-capabilities)");
-	pci_finish(draft, &host->root, &host->hardware_gaps);
+	pci_finish(draft, host->published, &host->root, &host->hardware_gaps);
 	system_read(draft, &host->root, observation, &host->hardware_gaps);
 	draft->system.no_device[0] = '\0';
 	if (!observation->ports.count)
@@ -152,7 +160,7 @@ static void read_hardware(struct host_evidence *host)
 		                       sizeof(draft->system.no_device));
 }
 
-static void read_ports(struct host_evidence *host)
+static void read_ports(struct host_evidence *host, bool with_pkeys)
 {
 	const struct observation *observation = &host->observation;
 
@@ -168,12 +176,22 @@ static void read_ports(struct host_evidence *host)
 		host_port_read_gids(host->draft, entry, device, port,
 		                    gid_uses_highest_index(host->draft, port->serial));
 		host_port_read_interface(entry, root, port);
+		host_port_read_verbs(entry, root, port);
+		if (with_pkeys)
+			host_port_read_pkeys(entry, device, port);
 		descriptor_close(&device);
 		mark->serial = port->serial;
 		mark->state = port->link.state;
 		mark->mtu = port->link.mtu.value;
 		TEXT_COPY(mark->netdev, port->link.netdev);
 	}
+}
+
+static void read_bonds(struct host_evidence *host)
+{
+	host->draft->members.count = 0;
+	vec_each(port, &host->observation.ports)
+		bond_read_members(host->draft, host->published, root_of(host, port), port);
 }
 
 static void read_pauses(struct host_evidence *host)
@@ -184,14 +202,14 @@ static void read_pauses(struct host_evidence *host)
 	for (size_t i = 0; i < observation->ports.count; i++) {
 		const struct port_reading *port = &observation->ports.items[i];
 		struct host_port *entry = &host->draft->ports.items[i];
-		struct pause_reading reading = { .time_ns = observation->monotonic_ns };
+		struct ethtool_reading reading = { .pauses.time_ns = observation->monotonic_ns };
 
 		/* A virtual function does not see the port's counters. */
 		if (!port_is_roce(&port->adapter, &port->link) || port->link.state != PORT_ACTIVE ||
 		    port->stale || !port->link.netdev[0] || port->adapter.physical_function[0])
 			continue;
 
-		const int result = pauses_read(&reading, root_of(host, port), port->link.netdev);
+		const int result = ethtool_read(&reading, root_of(host, port), port->link.netdev);
 
 		if (result) {
 			host_gap_add(
@@ -202,7 +220,7 @@ static void read_pauses(struct host_evidence *host)
 			continue;
 		}
 		entry->pauses_before = entry->pauses;
-		entry->pauses = reading;
+		entry->pauses = reading.pauses;
 	}
 }
 
@@ -227,8 +245,10 @@ static void add_standing_gaps(struct host_evidence *host, const struct observati
 		host_gap_add(gaps, "stack-incomplete", "%s", copied);
 		host_gap_add(gaps, "memlock-low", "%s", copied);
 		host_gap_add(gaps, "numa-remote", "%s", copied);
-		if (has_roce)
+		if (has_roce) {
 			host_gap_add(gaps, "gid-mismatch", "%s", copied);
+			host_gap_add(gaps, "arp-flux", "%s", copied);
+		}
 	}
 	host_gap_add(gaps, "rdma-unused", "%s", reason);
 	if (has_roce)
@@ -261,18 +281,25 @@ static uint64_t run(struct job *job)
 	if (now_ns >= host->next_hardware_ns || !has_same_ports(host, observation)) {
 		read_hardware(host);
 		host->next_hardware_ns = now_ns + HARDWARE_PERIOD_NS;
-		host->next_ports_ns = 0;
+		host->next_ports_ns = host->next_bonds_ns = 0;
 	}
 	if (now_ns >= host->next_ports_ns || (host->last && host->thorough) ||
 	    !has_same_links(host, observation) || !gid_uses_are_in_tables(host->draft)) {
-		read_ports(host);
+		read_ports(host, !host->next_ports_ns || !has_same_links(host, observation));
+		pci_read_errors(host->draft, host->published, &host->root, now_ns);
 		host->next_ports_ns = now_ns + PORTS_PERIOD_NS;
+	}
+	if (now_ns >= host->next_bonds_ns || host->last) {
+		read_bonds(host);
+		host->next_bonds_ns =
+			now_ns + (host->draft->members.count ? BONDS_PERIOD_NS : PORTS_PERIOD_NS);
 	}
 	if (host->thorough && host->root.live && (now_ns >= host->next_pauses_ns || host->last)) {
 		read_pauses(host);
 		host->next_pauses_ns = now_ns + PAUSES_PERIOD_NS;
 	}
-	host->next_ns = min_u64(host->next_hardware_ns, host->next_ports_ns);
+	host->next_ns =
+		min_u64(host->next_hardware_ns, min_u64(host->next_ports_ns, host->next_bonds_ns));
 	if (host->processes)
 		host->next_ns =
 			min_u64(host->next_ns, process_watch_update(host->processes, observation,

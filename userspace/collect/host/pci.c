@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "collect/host/pci.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -28,9 +27,7 @@ enum {
 	CLASS_SERIAL_INFINIBAND = 0x0c06,
 	CLASS_ACCELERATOR = 0x1200,
 
-	EXTENDED_CAPABILITIES = 0x100,
-	EXTENDED_SPACE_END = 0x1000,
-	CAPABILITY_ACS = 0x0d,
+	DEVICE_DATA_DIRECT = 0x2100,
 };
 
 static uint32_t read_hex(int directory, const char *path)
@@ -78,6 +75,24 @@ static bool is_virtual_function(int directory, uint32_t vendor)
 	       file_link_name(directory, "physfn", parent, sizeof(parent));
 }
 
+static uint32_t count_slot_functions(int directory, const char *address)
+{
+	const uint32_t class = read_hex(directory, "class") >> 16;
+	uint32_t count = 0;
+	char path[48];
+
+	for (unsigned int number = 0; number < 8; number++) {
+		TEXT_FORMAT(path, "../%.*s%u", (int)strlen(address) - 1, address, number);
+
+		int sibling = directory_open(directory, path);
+
+		count += class && read_hex(sibling, "class") >> 16 == class &&
+		         !file_exists(sibling, "physfn");
+		descriptor_close(&sibling);
+	}
+	return count;
+}
+
 static void read_function(int directory, struct pci_function *function)
 {
 	uint64_t node;
@@ -93,6 +108,10 @@ static void read_function(int directory, struct pci_function *function)
 	if (FILE_READ_TEXT(directory, "iommu_group/type", function->iommu) != 0 &&
 	    function->vendor && !file_exists(directory, "iommu_group"))
 		TEXT_COPY(function->iommu, "off");
+	file_link_name(directory, "iommu_group", function->iommu_group,
+	               sizeof(function->iommu_group));
+	if (function->role == PCI_ADAPTER && !function->is_virtual)
+		function->slot_functions = count_slot_functions(directory, function->address);
 	/* An idle GPU slows its link, and reading it could wake one that sleeps. */
 	if (function->role == PCI_GPU)
 		return;
@@ -194,23 +213,54 @@ static bool is_rdma_adapter(int directory, uint32_t vendor, uint32_t class)
 	        (vendor == VENDOR_MELLANOX || is_efa(vendor, read_hex(directory, "device"))));
 }
 
+/* As a bond does, or a device with more ports. One RoCE port on a plain interface does not. */
+static bool may_stand_for_slot(int class_directory, const char *name)
+{
+	int device = directory_open(class_directory, name);
+	char interface[INTERFACE_NAME_SIZE];
+
+	FILE_READ_TEXT(device, "ports/1/gid_attrs/ndevs/0", interface);
+
+	const bool may = !interface[0] || strstr(interface, "bond") || strstr(name, "bond") ||
+	                 file_exists(device, "ports/2");
+
+	descriptor_close(&device);
+	return may;
+}
+
 /*
  * Whether the class directory lists a device of this function; those excluded with -x too, of
- * which only the link is read. With `by_slot`, any function of its slot counts.
+ * which only the link is read. With `by_slot`, a device that may stand for its slot counts.
  */
 static bool is_listed(const struct sysfs_root *root, const char *address, bool by_slot)
 {
 	DIR *listing = directory_list(sysfs_base(root), root->class_path);
-	const size_t length = by_slot ? strlen(address) - 1 : PCI_ADDRESS_SIZE;
 	char path[NAME_MAX + sizeof("/device")];
 	char other[PCI_ADDRESS_SIZE];
 	bool found = false;
 
 	for (const char *name; !found && (name = directory_next(listing));) {
 		TEXT_FORMAT(path, "%s/device", name);
-		found = file_link_name(dirfd(listing), path, other, sizeof(other)) &&
-		        strncmp(other, address, length) == 0;
+		file_link_name(dirfd(listing), path, other, sizeof(other));
+		found = text_equal(other, address) ||
+		        (by_slot && strncmp(other, address, strlen(address) - 1) == 0 &&
+		         may_stand_for_slot(dirfd(listing), name));
 	}
+	directory_close(listing);
+	return found;
+}
+
+/* A bond's device may have any name. */
+static bool is_enslaved(int directory)
+{
+	DIR *listing = directory_list(directory, "net");
+	const char *name = directory_next(listing);
+	char path[NAME_MAX + sizeof("/bonding_slave")];
+
+	TEXT_FORMAT(path, "%s/bonding_slave", name ? name : "");
+
+	const bool found = name && file_exists(dirfd(listing), path);
+
 	directory_close(listing);
 	return found;
 }
@@ -232,7 +282,6 @@ static void consider_adapter(struct host_facts *facts, const struct sysfs_root *
 	}
 
 	const struct rdma_driver *driver = rdma_driver_named(driver_name);
-	const uint32_t vendor = read_hex(directory, "vendor");
 	const bool is_ethernet = read_hex(directory, "class") >> 8 == CLASS_ETHERNET;
 
 	if (strstr(driver_name, "vfio"))
@@ -240,7 +289,7 @@ static void consider_adapter(struct host_facts *facts, const struct sysfs_root *
 	/* Another driver has it for another purpose; spare VFs and a bond's members have none. */
 	if ((driver_name[0] && !driver) ||
 	    file_link_name(directory, "physfn", address, sizeof(address)) ||
-	    is_listed(root, name, is_ethernet && vendor == VENDOR_MELLANOX))
+	    is_listed(root, name, is_ethernet && driver) || is_enslaved(directory))
 		return;
 
 	const size_t index = facts->functions.count;
@@ -278,6 +327,9 @@ struct pci_scan pci_scan_bus(struct host_facts *facts, const struct sysfs_root *
 
 		if (is_gpu(vendor, class))
 			add_with_bridges(facts, directory, PCI_GPU, address);
+		else if (vendor == VENDOR_MELLANOX &&
+		         read_hex(directory, "device") == DEVICE_DATA_DIRECT)
+			add_with_bridges(facts, directory, PCI_DATA_DIRECT, address);
 		else if (is_rdma_adapter(directory, vendor, class))
 			consider_adapter(facts, root, directory, name, &scan);
 		else if (class == CLASS_ETHERNET)
@@ -286,81 +338,4 @@ struct pci_scan pci_scan_bus(struct host_facts *facts, const struct sysfs_root *
 	}
 	directory_close(listing);
 	return scan;
-}
-
-static bool read_word(int config, uint32_t offset, uint32_t *word)
-{
-	uint8_t bytes[4];
-
-	if (pread(config, bytes, sizeof(bytes), offset) != sizeof(bytes))
-		return false;
-	*word = bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
-	return true;
-}
-
-/* Without CAP_SYS_ADMIN the file ends after 64 bytes; without extended space, after 256. */
-static void read_acs(int config, struct pci_function *bridge)
-{
-	uint32_t offset = EXTENDED_CAPABILITIES;
-	uint32_t word;
-
-	bridge->acs_known = read_word(config, EXTENDED_CAPABILITIES - 4, &word);
-	for (size_t left = EXTENDED_SPACE_END / 8; left && offset >= EXTENDED_CAPABILITIES;
-	     left--) {
-		if (!read_word(config, offset, &word) || word == UINT32_MAX)
-			return;
-		if ((word & 0xffff) == CAPABILITY_ACS) {
-			if (read_word(config, offset + 4, &word))
-				bridge->acs_control = word >> 16;
-			return;
-		}
-		offset = word >> 20 & 0xffc;
-	}
-}
-
-static void read_acs_between(struct host_facts *facts, const struct sysfs_root *root,
-                             const struct pci_path *between, host_gap_list *gaps)
-{
-	char path[64];
-
-	for (size_t i = 0; i < between->count; i++) {
-		struct pci_function *bridge =
-			&facts->functions.items[between->steps[i] - facts->functions.items];
-
-		if (bridge->acs_known)
-			continue;
-		TEXT_FORMAT(path, "bus/pci/devices/%s/config", bridge->address);
-
-		int config = openat(root->sys, path, O_RDONLY | O_CLOEXEC);
-
-		read_acs(config, bridge);
-		descriptor_close(&config);
-		if (!bridge->acs_known)
-			host_gap_add(
-				gaps, "gpudirect-blocked", "%s",
-				root->live
-					? "reading ACS from the PCIe bridges takes root"
-					: "ACS is not in this copy of the bridges' config files: "
-					  "copy them as root");
-	}
-}
-
-DEFINE_ORDER(by_address, struct pci_function, strcmp(a->address, b->address))
-
-void pci_finish(struct host_facts *facts, const struct sysfs_root *root, host_gap_list *gaps)
-{
-	vec_sort(&facts->functions, by_address);
-	vec_each(adapter, &facts->functions) {
-		if (adapter->role != PCI_ADAPTER)
-			continue;
-
-		struct nearest_gpus nearest = nearest_gpus_of(facts, adapter);
-		struct pci_path between;
-
-		vec_each(gpu, &nearest.gpus) {
-			pci_bridges_between(facts, adapter, *gpu, &between);
-			read_acs_between(facts, root, &between, gaps);
-		}
-		vec_free(&nearest.gpus);
-	}
 }

@@ -20,5 +20,7 @@ struct pci_scan {
 
 /* Adds the GPUs and the adapters without an RDMA device. Those that have one are added already. */
 struct pci_scan pci_scan_bus(struct host_facts *facts, const struct sysfs_root *root);
-/* Reads ACS of the bridges between adapters and their GPUs, and sorts the functions. */
-void pci_finish(struct host_facts *facts, const struct sysfs_root *root, host_gap_list *gaps);
+/* Reads ACS of the bridges between adapters and their GPUs, pairs Data Direct's functions, and
+ * sorts them all. `before` may be NULL. */
+void pci_finish(struct host_facts *facts, const struct host_facts *before,
+                const struct sysfs_root *root, host_gap_list *gaps);

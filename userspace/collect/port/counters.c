@@ -13,10 +13,11 @@
 /* Each failing read writes to the kernel's log, so a port that fails this long is left alone. */
 #define FAILURE_PATIENCE_NS (5 * NS_PER_SECOND)
 #define RETRY_PERIOD_NS     (60 * NS_PER_SECOND)
+#define HOPELESS_PERIOD_NS  (600 * NS_PER_SECOND)
 
 static bool is_under_counters(enum health_id id)
 {
-	return health_kinds[id].bits != 0;
+	return health_kinds[id].bits != HW_COUNTER && health_kinds[id].bits != OF_INTERFACE;
 }
 
 static bool uses_firmware_files(const struct port_counters *counters)
@@ -35,22 +36,34 @@ static bool interface_counts_rdma(const struct adapter *adapter)
 static void search(struct port_counters *counters, const struct port_place *place,
                    const struct port_reading *reading)
 {
-	if (!traffic_counters_find(&counters->traffic, place, SOURCE_COUNTERS_EXT) &&
+	counters->searched = true;
+	if (reading->link.role == ROLE_UPLINK)
+		return;
+	if (reading->link.role != ROLE_PLANE &&
+	    !traffic_counters_find(&counters->traffic, place, SOURCE_COUNTERS_EXT) &&
 	    interface_counts_rdma(&reading->adapter))
 		traffic_counters_find_interface(&counters->traffic, place, reading->link.netdev);
 	for (enum health_id id = 0; id < HEALTH_COUNT; id++)
 		counter_file_find(&counters->health[id], place->port,
 		                  is_under_counters(id) ? "counters" : "hw_counters",
 		                  health_kinds[id].name);
-	counters->searched = true;
 }
 
 static void read_error_counter(struct port_counters *counters, const struct port_place *place,
                                enum health_id id, struct port_reading *reading)
 {
 	struct counter_reading *value = &reading->health[id];
+	__typeof__(*counters->error_files) *file = &counters->error_files[id];
 
+	*value = (struct counter_reading){ .taken = true, .status = COUNTER_UNREADABLE };
+	if (reading->time_ns < file->retry_ns)
+		return;
 	*value = counter_file_read_once(&counters->health[id], place);
+	if (value->status == COUNTER_UNREADABLE && (file->failed || !file->worked))
+		file->retry_ns =
+			reading->time_ns + (file->worked ? RETRY_PERIOD_NS : HOPELESS_PERIOD_NS);
+	file->failed = value->status == COUNTER_UNREADABLE;
+	file->worked |= !file->failed;
 	if (value->status == COUNTER_OK &&
 	    value->value == (UINT64_C(1) << health_kinds[id].bits) - 1)
 		value->status = COUNTER_SATURATED;
@@ -85,7 +98,7 @@ static void read_driver_counters(struct port_counters *counters, const struct po
 	vec_each(counter, fetched) {
 		const enum health_id id = health_by_name(counter->name);
 
-		if (id < HEALTH_COUNT && !is_under_counters(id))
+		if (id < HEALTH_COUNT && health_kinds[id].bits == HW_COUNTER)
 			reading->health[id] =
 				(struct counter_reading){ true, COUNTER_OK, counter->value };
 	}
@@ -97,8 +110,29 @@ static void read_driver_counters(struct port_counters *counters, const struct po
 		return;
 	counters->hw_files_read_ns = reading->time_ns;
 	for (enum health_id id = 0; id < HEALTH_COUNT; id++) {
-		if (!is_under_counters(id))
+		if (health_kinds[id].bits == HW_COUNTER)
 			reading->health[id] = counter_file_read_once(&counters->health[id], place);
+	}
+}
+
+/* Each read of its statistics has mlx5 ask the firmware for new ones. */
+static void read_interface_counters(struct port_counters *counters, const struct port_place *place,
+                                    bool everything, struct port_reading *reading)
+{
+	if (reading->link.layer != LINK_ETHERNET || !reading->link.netdev[0] ||
+	    (!everything && reading->time_ns - counters->interface_read_ns < HW_FILES_PERIOD_NS))
+		return;
+	counters->interface_read_ns = reading->time_ns;
+	for (enum health_id id = 0; id < HEALTH_COUNT; id++) {
+		char folder[32];
+
+		if (health_kinds[id].bits != OF_INTERFACE)
+			continue;
+		TEXT_FORMAT(folder, "%s%s", reading->link.netdev,
+		            id == HEALTH_CARRIER_CHANGES ? "" : "/statistics");
+		counter_file_find(&counters->health[id], place->interfaces, folder,
+		                  health_kinds[id].name);
+		reading->health[id] = counter_file_read_once(&counters->health[id], place);
 	}
 }
 
@@ -169,6 +203,10 @@ static bool any_traffic_is(const struct port_reading *reading, enum counter_stat
 static const char *note_for(const struct port_counters *counters, const struct port_place *place,
                             const struct port_reading *reading)
 {
+	if (link_repeats_traffic(&reading->link))
+		return reading->link.role == ROLE_PLANE
+		               ? "a plane: its adapter's port counts its traffic"
+		               : "an uplink: the device's first port counts its traffic";
 	if (any_traffic_is(reading, COUNTER_NO_PMA))
 		return "its counters read \"N/A (no PMA)\": the port has no performance agent";
 	if (counters->retry_ns)
@@ -179,7 +217,9 @@ static const char *note_for(const struct port_counters *counters, const struct p
 	if (any_traffic_is(reading, COUNTER_SATURATED))
 		return "a 32-bit traffic counter is stuck at its maximum; perfquery -R resets it";
 	if (counters->traffic.source != SOURCE_NONE)
-		return "";
+		return counters->error_files[HEALTH_SYMBOL_ERROR].failed
+		               ? "its error counters cannot be read, as on a management function"
+		               : "";
 	if (file_exists(place->port, "counters") || file_exists(place->port, "hw_counters"))
 		return "its driver offers no byte counter";
 	return "no counters here, as inside a pod: use host networking, or mount the host's /sys "
@@ -190,7 +230,7 @@ static void read_traffic(struct port_counters *counters, const struct port_place
                          const hw_counter_list *fetched, struct port_reading *reading)
 {
 	traffic_counters_read(&counters->traffic, place, fetched, reading->traffic);
-	if (uses_firmware_files(counters) && reading->traffic[TX].bytes.status == COUNTER_NO_PMA &&
+	if (uses_firmware_files(counters) && !is_number(&reading->traffic[TX].bytes) &&
 	    !counters->worked_ns &&
 	    traffic_counters_find(&counters->traffic, place, SOURCE_HW_COUNTERS))
 		traffic_counters_read(&counters->traffic, place, fetched, reading->traffic);
@@ -212,9 +252,11 @@ void port_counters_read(struct port_counters *counters, const struct port_place 
 	counters->health_turns =
 		fmin(counters->health_turns + earned, HEALTH_READS_PER_SECOND + 0.9);
 	/* A device that is just being registered gets its files after its directory. */
-	if (!counters->searched || counters->traffic.source == SOURCE_NONE)
+	if (!counters->searched ||
+	    (counters->traffic.source == SOURCE_NONE && !link_repeats_traffic(&reading->link)))
 		search(counters, place, reading);
 	read_driver_counters(counters, place, fetched, everything, reading);
+	read_interface_counters(counters, place, everything, reading);
 	if (still_backed_off(counters, place, now_ns)) {
 		mark_failed(counters, reading);
 	} else {

@@ -15,6 +15,11 @@ struct port_counters {
 	double health_turns; /* reads of error counters that time has earned */
 	uint64_t previous_ns;
 	uint64_t hw_files_read_ns;
+	uint64_t interface_read_ns;
+	struct {
+		uint64_t retry_ns; /* until then it is left alone */
+		bool worked, failed;
+	} error_files[HEALTH_COUNT];
 	uint64_t worked_ns; /* when a read under counters/ last gave a number */
 	uint64_t retry_ns;  /* while set, nothing under counters/ works; when to try again */
 	enum counter_status failure;

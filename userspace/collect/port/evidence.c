@@ -53,7 +53,7 @@ void judge_counter_evidence(struct observation *observation)
 	vec_each(port, &observation->ports) {
 		if (port->stale)
 			add(&shortfall, port, "a read is stuck, so its figures are stale", false);
-		else if (port->counter_note[0])
+		else if (port->counter_note[0] && !link_repeats_traffic(&port->link))
 			add(&shortfall, port, port->counter_note,
 			    port->traffic[TX].bytes.status != COUNTER_OK &&
 			            port->traffic[RX].bytes.status != COUNTER_OK);

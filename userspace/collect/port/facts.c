@@ -63,14 +63,42 @@ static void find_interface_on_bus(const struct port_place *place, struct link *l
 	directory_close(listing);
 }
 
-static void read_interface(const struct port_place *place, struct link *link)
+static bool read_interface_of_gid(const struct port_place *place, struct link *link, uint32_t index)
+{
+	char path[32];
+
+	TEXT_FORMAT(path, "gid_attrs/ndevs/%u", index);
+	return FILE_READ_TEXT(place->port, path, link->netdev) == 0;
+}
+
+static void search_gids(const struct port_place *place, struct link *link,
+                        struct gid_search *search)
+{
+	enum {
+		TABLE_SIZE = 256,
+		READINGS_BETWEEN_SEARCHES = 12
+	};
+
+	if (read_interface_of_gid(place, link, search->index) || search->rest--)
+		return;
+	search->rest = READINGS_BETWEEN_SEARCHES;
+	for (search->index = 1; search->index < TABLE_SIZE; search->index++) {
+		if (read_interface_of_gid(place, link, search->index))
+			return;
+	}
+}
+
+static void read_interface(const struct port_place *place, struct link *link,
+                           struct gid_search *search)
 {
 	char path[64];
 	uint64_t mtu = 0;
 
 	if (FILE_READ_TEXT(place->device, "parent", link->netdev) < 0 &&
-	    FILE_READ_TEXT(place->port, "gid_attrs/ndevs/0", link->netdev) < 0)
+	    !read_interface_of_gid(place, link, 0))
 		find_interface_on_bus(place, link);
+	if (!link->netdev[0] && link->layer == LINK_ETHERNET)
+		search_gids(place, link, search);
 	if (strchr(link->netdev, '/'))
 		link->netdev[0] = '\0';
 	TEXT_FORMAT(path, "%s/mtu", link->netdev);
@@ -125,7 +153,7 @@ void link_read_fact(const struct port_place *place, enum link_fact fact, struct 
 }
 
 void link_read_setup(const struct port_place *place, const struct adapter *adapter,
-                     struct link *link)
+                     struct link *link, struct gid_search *search)
 {
 	char text[64];
 
@@ -133,5 +161,5 @@ void link_read_setup(const struct port_place *place, const struct adapter *adapt
 	link->layer = parse_link_layer(text);
 	link->framing = usual_framing(adapter, link->layer);
 	read_addresses(place, link);
-	read_interface(place, link);
+	read_interface(place, link, search);
 }

@@ -22,6 +22,12 @@ enum link_fact {
 enum port_state link_read_state(const struct port_place *place, struct counter_file *state);
 /* After link_read_setup(). */
 void link_read_fact(const struct port_place *place, enum link_fact fact, struct link *link);
+/* In a pod, the port's first GID may stand anywhere in its table. A zeroed one is ready. */
+struct gid_search {
+	uint32_t index;
+	uint32_t rest; /* readings until the table is searched again */
+};
+
 /* What the kernel knows without asking the adapter: the layer, the addresses, the interface. */
 void link_read_setup(const struct port_place *place, const struct adapter *adapter,
-                     struct link *link);
+                     struct link *link, struct gid_search *search);

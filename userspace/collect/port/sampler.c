@@ -79,7 +79,7 @@ static void read_link(struct port_sampler *sampler, bool everything, uint64_t no
 	sampler->counters.link_fell = false;
 	link->state = state;
 	if (everything || now_ns - sampler->setup_read_ns >= SETUP_PERIOD_NS) {
-		link_read_setup(place, &sampler->setup.known.adapter, link);
+		link_read_setup(place, &sampler->setup.known.adapter, link, &sampler->gid_search);
 		sampler->setup_read_ns = now_ns;
 	}
 	if (!everything && now_ns - sampler->fact_read_ns < FACT_PERIOD_NS)
@@ -104,7 +104,7 @@ static void read_port(struct port_sampler *sampler, bool everything, struct port
 		return;
 	read_link(sampler, everything, monotonic_ns());
 	reading->link = sampler->setup.known.link;
-	if (sampler->netlink)
+	if (sampler->netlink && !link_repeats_traffic(&reading->link))
 		netlink_hw_counters(sampler->netlink, device_index(sampler), place->number,
 		                    &fetched);
 	port_counters_read(&sampler->counters, place, &fetched, everything, monotonic_ns(),

@@ -20,6 +20,7 @@ struct port_sampler {
 	struct counter_file state;
 	struct netlink *netlink;
 	struct qp_sampler *qps;
+	struct gid_search gid_search;
 	uint64_t setup_read_ns;
 	uint64_t fact_read_ns;
 	enum link_fact next_fact;

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "collect/host/no_device.h"
 #include "collect/os/namespaces.h"
+#include "collect/port/roles.h"
 
 /* A device's ports are fixed, but their folders appear one by one while it is registered. */
 enum {
@@ -35,7 +36,8 @@ static void tick_off_patterns(struct port_set *set, const char *device, uint32_t
 	vec_keep(pattern, &set->unmatched, !port_pattern_matches(*pattern, device, port));
 }
 
-static void start_reader(struct port_set *set, const struct sighting *device, uint32_t number)
+static void start_reader(struct port_set *set, const struct sighting *device, uint32_t number,
+                         enum port_role role)
 {
 	char path[NAME_MAX + 32];
 
@@ -51,6 +53,7 @@ static void start_reader(struct port_set *set, const struct sighting *device, ui
 		.known = { .serial = ++set->last_serial,
 		           .number = number,
 		           .is_only_port = device->all_ports == 1,
+		           .link.role = role,
 		           .adapter.index = device->index },
 		.qp_rate = (double)set->qp_rate / (double)device->port_count,
 	};
@@ -89,7 +92,7 @@ static bool see_known_ports(struct port_set *set, const struct sighting *device,
 
 static void scan_device(struct port_set *set, struct sighting *device)
 {
-	VEC(uint32_t) numbers = { 0 };
+	port_number_list numbers = { 0 };
 	char path[NAME_MAX + 32];
 	struct stat status;
 
@@ -114,10 +117,17 @@ static void scan_device(struct port_set *set, struct sighting *device)
 			*vec_push(&numbers) = (uint32_t)number;
 	}
 	directory_close(listing);
+	const enum port_role role =
+		device_port_role(device->class_directory, device->name, device->all_ports);
+
+	if (role == ROLE_UPLINK)
+		keep_uplinks(device->class_directory, device->name, &numbers);
 	device->port_count = numbers.count;
 	vec_each(number, &numbers) {
+		const bool counts_for_all = role == ROLE_UPLINK && number == numbers.items;
+
 		if (!see_known_ports(set, device, number))
-			start_reader(set, device, *number);
+			start_reader(set, device, *number, counts_for_all ? ROLE_NETWORK : role);
 	}
 	vec_free(&numbers);
 }

@@ -17,8 +17,16 @@ void host_check_processes(const struct host_check *check);
 /* These take one port, and speak once for its adapter. */
 void host_check_pcie(const struct host_check *check, const struct port *port);
 void host_check_gpu_path(const struct host_check *check, const struct port *port);
+void host_check_pcie_errors(const struct host_check *check, const struct port *port);
+void host_check_card(const struct host_check *check, const struct port *port);
+
+void host_check_pcie_load(const struct host_check *check);
+void host_check_data_direct(const struct host_check *check);
+void host_check_iommu(const struct host_check *check);
 void host_check_gpu_memory(const struct host_check *check);
 void host_check_roce(const struct host_check *check, const struct port *port);
+void host_check_addresses(const struct host_check *check, const struct port *port);
+void host_check_bond(const struct host_check *check, const struct port_report *row);
 void host_check_ipoib(const struct host_check *check, const struct port *port);
 
 /* Whether a RoCE port has QPs whose GIDs no probe has told. */

@@ -5,6 +5,11 @@
 #include "model/drivers.h"
 #include "model/host_topology.h"
 
+enum {
+	VENDOR_NVIDIA = 0x10de,
+	ACS_REDIRECTS = ACS_REQUEST_REDIRECT | ACS_COMPLETION_REDIRECT,
+};
+
 /* One that is handed to a guest needs its isolation, and takes no part in this host's jobs. */
 static bool is_for_this_host(const struct pci_function *gpu)
 {
@@ -56,8 +61,7 @@ static const struct pci_function *redirecting_bridge(const struct host_facts *fa
 
 	pci_bridges_between(facts, adapter, gpu, &between);
 	for (size_t i = 0; i < between.count; i++) {
-		if (between.steps[i]->acs_control &
-		    (ACS_REQUEST_REDIRECT | ACS_COMPLETION_REDIRECT))
+		if (between.steps[i]->acs_control & ACS_REDIRECTS)
 			return between.steps[i];
 	}
 	return NULL;
@@ -124,4 +128,111 @@ void host_check_gpu_memory(const struct host_check *check)
 		finding->hint,
 		"run modprobe nvidia-peermem (it needs MLNX_OFED or DOCA-OFED), or for dma-buf use "
 		"NVIDIA's open kernel modules or amdgpu on Linux 5.12 or later");
+}
+
+static bool is_set(const struct pci_function *bridge, uint32_t mask, uint32_t wanted)
+{
+	return !bridge || !bridge->acs_known || (bridge->acs_control & mask) == wanted;
+}
+
+/* Gives the first bridge whose ACS is not as rdma-core's rdma_topo wants it for that path. */
+static const struct pci_function *misset_bridge(const struct host_facts *facts,
+                                                const struct pci_function *function,
+                                                const struct pci_function *gpu)
+{
+	const struct pci_path own = pci_path_of(facts, function), theirs = pci_path_of(facts, gpu);
+	const struct pci_function *towards_gpu = NULL;
+
+	for (size_t i = 2; own.count > 3 && i < theirs.count; i++) {
+		if (theirs.steps[i] == own.steps[2])
+			towards_gpu = theirs.steps[i - 1];
+	}
+	if (!towards_gpu)
+		return NULL;
+	if (!is_set(own.steps[1], ACS_REDIRECTS, ACS_COMPLETION_REDIRECT))
+		return own.steps[1];
+	if (!is_set(towards_gpu, ACS_REDIRECTS, ACS_REQUEST_REDIRECT))
+		return towards_gpu;
+	return is_set(own.steps[3], ACS_SOURCE_VALIDATION | ACS_REDIRECTS, ACS_REDIRECTS)
+	               ? NULL
+	               : own.steps[3];
+}
+
+static void check_data_direct(const struct host_check *check, const struct pci_function *function,
+                              const struct pci_function *gpu)
+{
+	const struct pci_function *adapter = pci_partner_of(check->facts, function);
+	const struct port_report *row =
+		!adapter ? NULL
+			 : vec_find(each, &check->report->ports,
+	                            port_carries_jobs(each->port) &&
+	                                    host_port_function(check->facts, each->port->serial) ==
+	                                            adapter);
+	const struct pci_function *bridge = misset_bridge(check->facts, function, gpu);
+
+	if ((!bridge && text_equal(function->iommu_group, gpu->iommu_group)) ||
+	    (!adapter && function->chip[0]))
+		return;
+
+	struct finding *finding =
+		finding_add(check->findings, "gpudirect-blocked",
+	                    check->facts->system.virtual_machine ? SEVERITY_INFO : SEVERITY_WARNING,
+	                    row ? row->port : NULL);
+
+	TEXT_FORMAT(finding->message,
+	            "the Data Direct function %s cannot reach GPU %s: ", function->address,
+	            gpu->address);
+	if (bridge)
+		TEXT_APPEND(finding->message,
+		            "ACS on bridge %s (0x%02x) is not as that path needs it",
+		            bridge->address, bridge->acs_control);
+	else
+		TEXT_APPEND(finding->message, "ACS keeps them in different IOMMU groups");
+	TEXT_COPY(finding->hint, "this path needs ACS partly on: run `rdma_topo check`, then "
+	                         "`rdma_topo write-grub-acs` (rdma-core) and reboot");
+}
+
+void host_check_data_direct(const struct host_check *check)
+{
+	vec_each(function, &check->facts->functions) {
+		if (function->role != PCI_DATA_DIRECT)
+			continue;
+
+		struct nearest_gpus nearest = nearest_gpus_of(check->facts, function);
+
+		if (nearest.gpus.count && nearest.distance <= DISTANCE_SWITCHES &&
+		    is_for_this_host(nearest.gpus.items[0]))
+			check_data_direct(check, function, nearest.gpus.items[0]);
+		vec_free(&nearest.gpus);
+	}
+}
+
+void host_check_iommu(const struct host_check *check)
+{
+	const struct host_facts *facts = check->facts;
+
+	/* Guests need their IOMMU, and so does Grace, whose root ports are NVIDIA's. */
+	if (facts->system.virtual_machine ||
+	    !vec_find(gpu, &facts->functions, is_for_this_host(gpu)) ||
+	    vec_find(bridge, &facts->functions,
+	             bridge->role == PCI_BRIDGE && !bridge->parent[0] &&
+	                     bridge->vendor == VENDOR_NVIDIA))
+		return;
+
+	const struct pci_function *adapter =
+		vec_find(function, &facts->functions,
+	                 function->role == PCI_ADAPTER && text_starts_with(function->iommu, "DMA"));
+
+	if (!adapter)
+		return;
+
+	struct finding *finding =
+		finding_add(check->findings, "iommu-translating", SEVERITY_INFO, NULL);
+
+	TEXT_FORMAT(finding->message,
+	            "the IOMMU translates the adapters' DMA (%s at %s), which can slow or hang "
+	            "GPUDirect",
+	            adapter->iommu, adapter->address);
+	TEXT_COPY(finding->hint,
+	          "boot with iommu=pt, unless devices must be kept from each other's memory");
 }

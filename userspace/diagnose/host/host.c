@@ -44,15 +44,22 @@ void host_findings(struct report *report, const struct finding_options *options)
 	host_check_stack(&check);
 	host_check_processes(&check);
 	host_check_gpu_memory(&check);
+	host_check_data_direct(&check);
+	host_check_iommu(&check);
+	host_check_pcie_load(&check);
 	vec_each(row, &report->ports) {
 		const struct port *port = row->port;
 
 		if (!host_port_find(check.facts, port->serial))
 			continue;
-		if (!port_is_management(port) && speaks_for_adapter(report, row)) {
+		if (port_carries_jobs(port) && speaks_for_adapter(report, row)) {
 			host_check_pcie(&check, port);
+			host_check_pcie_errors(&check, port);
+			host_check_card(&check, port);
 			host_check_gpu_path(&check, port);
 		}
+		host_check_addresses(&check, port);
+		host_check_bond(&check, row);
 		if (port_is_roce(&port->adapter, &port->link))
 			host_check_roce(&check, port);
 		else

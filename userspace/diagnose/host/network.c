@@ -3,9 +3,11 @@
 #include "base/text.h"
 #include "diagnose/host/checks.h"
 #include "diagnose/peers.h"
+#include "model/drivers.h"
 
 enum {
 	ROCE_HEADROOM = 96, /* what the kernel's iboe_get_mtu() keeps for headers */
+	JUMBO_MTU = 9000,
 	IPOIB_HEADER = 4,
 	IPOIB_USUAL_MTU = 2048, /* of the default partition's broadcast group */
 };
@@ -14,6 +16,7 @@ enum {
 #define PAUSES_NOTED_PER_SECOND     10.0
 #define PAUSES_HARMFUL_PER_SECOND   1000.0
 #define DISCARDS_HARMFUL_PER_SECOND 10.0
+#define DAMAGE_HARMFUL_PER_SECOND   1.0
 
 bool host_gids_are_hidden(const struct report *report)
 {
@@ -31,35 +34,12 @@ bool host_gids_are_hidden(const struct report *report)
 	return false;
 }
 
-static bool is_routable(const struct host_gid *gid)
-{
-	return gid->roce_version == 2 && !gid_is_link_local(gid);
-}
-
-/* One of the same interface if there is one, and IPv4 before IPv6. */
-static const struct host_gid *routable_gid(const struct host_facts *facts, uint32_t serial,
-                                           const char *netdev)
-{
-	const struct host_gid *best = NULL;
-	int best_score = -1;
-
-	vec_each(gid, &facts->gids) {
-		const int score = 2 * text_equal(gid->netdev, netdev) + gid_is_ipv4(gid);
-
-		if (gid->port_serial == serial && is_routable(gid) && score > best_score) {
-			best = gid;
-			best_score = score;
-		}
-	}
-	return best;
-}
-
 static void add_gid_mismatch(const struct host_check *check, const struct port *port,
                              const struct gid_use *use, size_t other_owners)
 {
 	const struct host_gid *used = host_gid_find(check->facts, use);
-	const struct host_gid *better =
-		routable_gid(check->facts, port->serial, used ? used->netdev : port->link.netdev);
+	const struct host_gid *better = host_routable_gid(check->facts, port->serial,
+	                                                  used ? used->netdev : port->link.netdev);
 	struct finding *finding =
 		finding_add(check->findings, "gid-mismatch", SEVERITY_WARNING, port);
 
@@ -103,8 +83,8 @@ static bool is_wrong(const struct host_check *check, const struct gid_use *use)
 	if (!used)
 		return !use->ended_ns;
 	/* An address is listed once for each version, so without its index the version is open. */
-	return used->roce_version && routable_gid(check->facts, use->port_serial, "") &&
-	       (use->index.known ? !is_routable(used) : gid_is_link_local(used));
+	return used->roce_version && host_routable_gid(check->facts, use->port_serial, "") &&
+	       (use->index.known ? !gid_is_routable(used) : gid_is_link_local(used));
 }
 
 /* The ranks of a job share the mistake, so the first speaks for them all. */
@@ -162,15 +142,20 @@ static void check_mtu(const struct host_check *check, const struct port *port,
 		     peer->link.bytes_per_second.value == port->link.bytes_per_second.value))
 			example = peer;
 	}
-	if (!example)
+	if (!example &&
+	    (adapter_is_software(&port->adapter) || !port_is_rail(port, check->options)))
 		return;
 
-	const uint32_t wanted = host_port_find(check->facts, example->serial)->interface_mtu;
-	struct finding *finding = finding_add(check->findings, "mtu-low", SEVERITY_WARNING, port);
+	const uint32_t wanted =
+		example ? host_port_find(check->facts, example->serial)->interface_mtu : JUMBO_MTU;
+	struct finding *finding = finding_add(check->findings, "mtu-low",
+	                                      example ? SEVERITY_WARNING : SEVERITY_INFO, port);
 
-	TEXT_FORMAT(finding->message,
-	            "its RDMA MTU is %u because %s has an MTU of %u; its peer %s reaches %u", mtu,
-	            port->link.netdev, host->interface_mtu, example->adapter.name, LARGEST_MTU);
+	TEXT_FORMAT(finding->message, "its RDMA MTU is %u because %s has an MTU of %u", mtu,
+	            port->link.netdev, host->interface_mtu);
+	if (example)
+		TEXT_APPEND(finding->message, "; its peer %s reaches %u", example->adapter.name,
+		            LARGEST_MTU);
 	TEXT_FORMAT(finding->hint,
 	            "run ip link set %s mtu %u if the switch port allows it, then restart the job",
 	            port->link.netdev, wanted);
@@ -210,6 +195,7 @@ static void check_pauses(const struct host_check *check, const struct port *port
 	const double sent = RATE(sent);
 	const double received = RATE(received);
 	const double discarded = RATE(discarded);
+	const double damaged = RATE(damaged);
 #undef RATE
 
 	if (sent >= PAUSES_NOTED_PER_SECOND)
@@ -224,6 +210,19 @@ static void check_pauses(const struct host_check *check, const struct port *port
 		add_pauses(check, port, discarded, DISCARDS_HARMFUL_PER_SECOND,
 		           "arriving packets a second are discarded for lack of buffers",
 		           "check that PFC is on for the RoCE priority here and on the switch");
+	if (damaged >= DAMAGE_HARMFUL_PER_SECOND) {
+		struct finding *finding =
+			finding_add(check->findings, "errors-rising", SEVERITY_WARNING, port);
+
+		TEXT_FORMAT(
+			finding->message,
+			"data is damaged on the wire: its PHY counts %.0f symbol errors a second",
+			damaged);
+		TEXT_FORMAT(finding->hint,
+		            "clean, reseat or replace the cable and its modules; ethtool -S %s has "
+		            "the counts",
+		            port->link.netdev);
+	}
 }
 
 void host_check_roce(const struct host_check *check, const struct port *port)

@@ -1,9 +1,21 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <inttypes.h>
+
 #include "base/numbers.h"
 #include "base/text.h"
 #include "diagnose/host/checks.h"
 #include "diagnose/peers.h"
 #include "model/host_topology.h"
+
+enum {
+	HARMFUL_CORRECTED_RUN = 20,
+	NOTABLE_CORRECTED_TOTAL = 1000,
+};
+
+/* Packet headers take a seventh to a fifth of a link, so at this share it is about full. */
+static const double FULL_FROM = 0.7;
+
+#define ERRORS_REMEMBERED_NS (60 * NS_PER_SECOND)
 
 /* One physical link. Both of its ends report it, each with its own maximum. */
 struct hop {
@@ -80,6 +92,14 @@ static bool has_gpu_below(const struct host_facts *facts, const struct pci_funct
 	return false;
 }
 
+/* Then GPU traffic takes the card's other function. Without root the two cannot be paired. */
+static bool has_data_direct(const struct host_facts *facts, const struct pci_function *adapter)
+{
+	return pci_partner_of(facts, adapter) ||
+	       (!adapter->chip[0] &&
+	        vec_find(function, &facts->functions, function->role == PCI_DATA_DIRECT));
+}
+
 struct verdict {
 	struct hop hop;
 	bool badly_trained;
@@ -138,7 +158,8 @@ void host_check_pcie(const struct host_check *check, const struct port *port)
 		const struct verdict verdict = {
 			.hop = hop,
 			.badly_trained = is_below(hop.trained, hop.possible),
-			.too_slow = capacity < needed && !has_gpu_below(facts, hop.lower),
+			.too_slow = capacity < needed && !has_gpu_below(facts, hop.lower) &&
+			            !has_data_direct(facts, adapter),
 		};
 
 		if ((verdict.badly_trained || verdict.too_slow) &&
@@ -153,5 +174,117 @@ void host_check_pcie(const struct host_check *check, const struct port *port)
 		/* The slot holds the card back, but not the port. */
 		worst.hop = hop_between(adapter, NULL);
 		word(check, port, &worst, SEVERITY_INFO);
+	}
+}
+
+static bool is_recent(const struct host_check *check, const struct pci_errors *errors,
+                      uint64_t least)
+{
+	return errors->run >= least &&
+	       errors->rose_ns + ERRORS_REMEMBERED_NS > check->report->later->monotonic_ns;
+}
+
+/* An error is counted by the end of a link that receives it. */
+void host_check_pcie_errors(const struct host_check *check, const struct port *port)
+{
+	const struct pci_path path =
+		pci_path_of(check->facts, port_is_virtual_function(port)
+	                                          ? NULL
+	                                          : host_port_function(check->facts, port->serial));
+	const struct pci_function *worst = NULL;
+	bool rises = false;
+
+	for (size_t i = 0; i < path.count && !rises; i++) {
+		const struct pci_function *step = path.steps[i];
+
+		rises = is_recent(check, &step->uncorrected, 1) ||
+		        is_recent(check, &step->corrected, HARMFUL_CORRECTED_RUN);
+		if (rises || (!worst && step->corrected.total >= NOTABLE_CORRECTED_TOTAL))
+			worst = step;
+	}
+	if (!worst)
+		return;
+
+	const bool is_fatal = is_recent(check, &worst->uncorrected, 1);
+	const struct pci_errors *errors = is_fatal ? &worst->uncorrected : &worst->corrected;
+	struct finding *finding = finding_add(check->findings, "pcie-errors",
+	                                      rises ? SEVERITY_WARNING : SEVERITY_INFO, port);
+
+	finding->began_ns = finding->seen_ns = rises ? errors->rose_ns : 0;
+	finding->is_tentative = !rises;
+	TEXT_FORMAT(finding->message,
+	            "its PCIe path damages packets: AER at %s has counted %" PRIu64
+	            " %s errors since boot",
+	            worst->address, errors->total, is_fatal ? "uncorrected" : "corrected");
+	if (rises)
+		TEXT_APPEND(finding->message, ", %" PRIu64 " of them just now", errors->run);
+	TEXT_FORMAT(finding->hint,
+	            "%sreseat the card and its riser; `dmesg` and lspci -vv -s %s name the errors",
+	            rises ? "" : "if the count goes on rising, ", worst->address);
+}
+
+/* What the active ports behind one link could carry, and what they do. */
+struct demand {
+	const struct port *first;
+	double capacity;
+	double bits_per_second[DIRECTION_COUNT];
+};
+
+static struct demand demand_below(const struct host_check *check, const struct pci_function *upper)
+{
+	struct demand demand = { 0 };
+
+	vec_each(row, &check->report->ports) {
+		const struct pci_function *adapter =
+			host_port_function(check->facts, row->port->serial);
+		const struct pci_path path = pci_path_of(check->facts, adapter);
+
+		for (size_t i = 1; i < path.count; i += 2) {
+			if (path.steps[i] != upper || has_data_direct(check->facts, adapter) ||
+			    row->port->link.role == ROLE_PLANE)
+				continue;
+			demand.first = demand.first ? demand.first : row->port;
+			demand.capacity += port_is_virtual_function(row->port)
+			                           ? 0
+			                           : port_bits_per_second(&row->port->link);
+			for (size_t way = 0; way < DIRECTION_COUNT; way++)
+				demand.bits_per_second[way] +=
+					8 * (double)row->ledger[way].bytes_per_second.value;
+		}
+	}
+	return demand;
+}
+
+void host_check_pcie_load(const struct host_check *check)
+{
+	char link[PCIE_LINK_TEXT_SIZE];
+
+	vec_each(bridge, &check->facts->functions) {
+		if (bridge->role != PCI_BRIDGE || !pcie_link_is_known(bridge->link) ||
+		    check->facts->system.virtual_machine)
+			continue;
+
+		const struct demand demand = demand_below(check, bridge);
+		const double capacity = pcie_link_bits_per_second(bridge->link);
+		const double carried = demand.bits_per_second[demand.bits_per_second[RX] >
+		                                              demand.bits_per_second[TX]];
+
+		/* More than it can carry has gone another way. */
+		if (!demand.first || demand.capacity <= capacity ||
+		    carried < FULL_FROM * capacity || carried > 1.1 * capacity ||
+		    has_gpu_below(check->facts, bridge))
+			continue;
+
+		struct finding *finding = finding_add(check->findings, "pcie-bottleneck",
+		                                      SEVERITY_INFO, demand.first);
+
+		finding->is_tentative = true;
+		TEXT_FORMAT(finding->message,
+		            "the PCIe link below %s (%s, %.0f Gb/s) is about full: the ports "
+		            "behind it carry %.0f of their %.0f Gb/s",
+		            bridge->address, pcie_link_format(bridge->link, link), capacity / 1e9,
+		            carried / 1e9, demand.capacity / 1e9);
+		TEXT_COPY(finding->hint, "nothing, if its ports are meant for redundancy; more "
+		                         "bandwidth takes another slot");
 	}
 }

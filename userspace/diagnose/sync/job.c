@@ -86,6 +86,8 @@ struct blame *add_blame(const struct sync_job *job, const char *id, bool warns,
 		.site = witness->site,
 		.finding = { .id = id, .severity = warns ? SEVERITY_WARNING : SEVERITY_INFO }
 	};
+	if (job->still_ns)
+		blame->finding.began_ns = excess_u64(witness->site->now_ns, job->still_ns);
 	TEXT_COPY(blame->finding.job, witness->process->identity.job);
 	return blame;
 }

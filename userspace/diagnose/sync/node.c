@@ -109,8 +109,10 @@ void judge_sync(struct watch *watch, struct report *report)
 		add_process(&site, report, consumer, since);
 	sync_judge(&site, 1, &blames);
 	sync_excuse(&site, &report->findings);
-	vec_each(blame, &blames)
+	vec_each(blame, &blames) {
+		blame->finding.is_tentative = site.seconds < seconds_from_ns(ABOUT_SECONDS(5));
 		*vec_push(&report->findings) = blame->finding;
+	}
 	vec_free(&blames);
 	site_free(&site);
 }

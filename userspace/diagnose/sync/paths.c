@@ -15,7 +15,9 @@
 /* Work is alike within this factor, in amount and in the size of its requests. */
 #define ALIKE 4.0
 /* A rail that is busy for less of the time holds no job back. */
-#define MATTERS             0.1
+#define MATTERS 0.1
+/* Below this, a few delays in waking the ranks could make up all of that time. */
+#define WARNS               0.2
 #define LEAST_BUSY_SECONDS  0.3
 #define WAIT_TICKS_PER_PAGE 10.0
 
@@ -199,13 +201,16 @@ void judge_slow_paths(const struct sync_job *job)
 	lane_list lanes = lanes_of(job, has_rings ? measure_by_rings : measure_by_probes);
 	const struct norm norm = norm_of(&lanes);
 	sighting_list sightings = { 0 };
+	bool warns = false;
 
 	vec_each(lane, &lanes) {
 		if (!sight_slow(job, lane, &norm, vec_push(&sightings)) || norm.count < 2)
 			sightings.count--;
+		else
+			warns |= lane->seconds >= WARNS * lane->rank->site->seconds;
 	}
 	blame_paths(job, &sightings,
-	            job->ranks->site->seconds >= seconds_from_ns(ABOUT_SECONDS(2)));
+	            warns && job->ranks->site->seconds >= seconds_from_ns(ABOUT_SECONDS(2)));
 	vec_free(&lanes);
 }
 

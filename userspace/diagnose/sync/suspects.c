@@ -75,7 +75,7 @@ static struct blame *blame_alone(const struct sync_job *job, const struct sighti
 	else if (sighting->is_held_back)
 		TEXT_APPEND(finding->message,
 		            ". The port waits for credit, which points beyond it");
-	if (sighting->good_routes || sighting->is_held_back || sighting->reads)
+	if (sighting->good_routes || sighting->is_held_back || sighting->reads || job->still_ns)
 		blame->kind = BLAME_LINK;
 	return blame;
 }

@@ -286,8 +286,9 @@ static void finish_file(struct input *input)
 	const bool labels_are_hosts = input->has_labelled_node || !input->unlabelled.has_node;
 
 	for (struct stream *stream = input->streams; stream; stream = stream->hh.next) {
-		if (!stream->has_node && (stream->complaint[0] ||
-		                          (labels_are_hosts && label_could_be_host(stream->label))))
+		if (!stream->has_node &&
+		    (stream->complaint[0] ||
+		     (labels_are_hosts && label_could_be_host(stream->label, stream->last_words))))
 			add_failure(input, stream);
 		else if (!stream->has_node)
 			TEXT_FORMAT(input->unlabelled.last_words, "%s: %.60s", stream->label,

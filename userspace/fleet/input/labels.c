@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "fleet/input/labels.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,20 +12,45 @@
 
 static const char digits[] = "0123456789";
 
-bool label_character(char c)
+static bool label_character(char c)
 {
 	return isalnum((unsigned char)c) || (c && strchr("._-@[],", c));
+}
+
+/* A colon is part of a label only inside an IPv6 address. */
+static const char *label_end(const char *start)
+{
+	const char *end = start;
+	const char *host = start;
+	char address[INET6_ADDRSTRLEN];
+	struct in6_addr parsed;
+
+	for (; label_character(*end); end++)
+		host = *end == '@' ? end + 1 : host;
+	if (*end != ':')
+		return end;
+
+	size_t length = strspn(host, "0123456789abcdefABCDEF:.");
+
+	length -= length && host[length - 1] == ':';
+	TEXT_FORMAT(address, "%.*s", (int)length, host);
+	return inet_pton(AF_INET6, address, &parsed) == 1 ? host + length : end;
+}
+
+const char *label_host(const char *label)
+{
+	const char *at = strrchr(label, '@');
+
+	return at ? at + 1 : label;
 }
 
 const char *label_split(const char *line, char label[LABEL_SIZE])
 {
 	static const char *const streams[] = { "<stdout>:", "<stderr>:" };
 	const char *start = line + strspn(line, " ");
-	const char *end = start;
+	const char *end = label_end(start);
 	const char *rest = NULL;
 
-	while (end - start < LABEL_SIZE - 1 && label_character(*end))
-		end++;
 	if (end[0] == ':' && (end[1] == ' ' || end[1] == '{' || !end[1]))
 		rest = end + 1 + (end[1] == ' ');
 	for (size_t i = 0; i < ARRAY_SIZE(streams); i++) {
@@ -32,7 +58,7 @@ const char *label_split(const char *line, char label[LABEL_SIZE])
 			rest = end + strlen(streams[i]);
 	}
 	label[0] = '\0';
-	if (!rest || end == start)
+	if (!rest || end == start || end - start >= LABEL_SIZE)
 		return line;
 	text_copy(label, (size_t)(end - start) + 1, start);
 	return rest;
@@ -49,18 +75,19 @@ bool label_is_launcher(const char *label)
 	       text_equal(label, "srun");
 }
 
-bool label_could_be_host(const char *label)
+bool label_could_be_host(const char *label, const char *last_words)
 {
+	const bool last_words_are_ssh = !last_words || text_starts_with(last_words, "ssh: ");
 	static const char *const words[] = { "bash",       "debug1", "error",  "fatal",
 		                             "ibtrace",    "info",   "mpirun", "note",
 		                             "notice",     "salloc", "sbatch", "sh",
 		                             "slurmstepd", "ssh",    "sudo",   "warning" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		if (text_equal(words[i], label))
+		if (strcasecmp(words[i], label) == 0)
 			return false;
 	}
-	return !strchr(label, '@') && (islower((unsigned char)label[0]) || strpbrk(label, digits));
+	return islower((unsigned char)label[0]) || strpbrk(label, digits) || last_words_are_ssh;
 }
 
 struct hearing {
@@ -77,7 +104,7 @@ static bool tell(struct hearing *hearing, const char *name)
 
 	complaint.label = name;
 	if (!hearing->names_tasks)
-		complaint.host = name;
+		complaint.host = label_host(name);
 	return hearing->count++ <= FLEET_MOST_NODES && hearing->apply(hearing->context, &complaint);
 }
 
@@ -125,6 +152,7 @@ static void tell_hosts(struct hearing *hearing, char *hosts)
 /*
  * pdsh@login: gpu-03: ssh exited with exit code 255
  * clush: gpu-[03-04] (2): exited with exit code 1
+ * srun: error: Node failure on gpu-03
  * srun: error: gpu-03: tasks 2-3: Exited with exit code 1
  */
 void complaint_parse(const char *rest, bool (*apply)(void *context, const struct complaint *),
@@ -132,11 +160,22 @@ void complaint_parse(const char *rest, bool (*apply)(void *context, const struct
 {
 	const bool from_srun = text_starts_with(rest, "error: ");
 	const char *start = from_srun ? rest + strlen("error: ") : rest;
-	const char *end = start;
+	const char *end = label_end(start);
 	struct hearing hearing = { .apply = apply, .context = context, .names_tasks = from_srun };
 
-	while (label_character(*end))
-		end++;
+	const char *failed = strstr(rest, "Node failure on ");
+
+	if (from_srun && failed) {
+		char *nodes = must_strdup(failed + strlen("Node failure on "));
+
+		nodes[label_end(nodes) - nodes] = '\0';
+		hearing = (struct hearing){ .apply = apply,
+			                    .context = context,
+			                    .complaint.text = "node failure" };
+		tell_hosts(&hearing, nodes);
+		free(nodes);
+		return;
+	}
 
 	const char *colon = text_starts_with(end, " (") ? strchr(end, ':') : end;
 
@@ -147,7 +186,7 @@ void complaint_parse(const char *rest, bool (*apply)(void *context, const struct
 
 	hosts[end - start] = '\0';
 	hearing.complaint = (struct complaint){ .host = hosts, .text = colon + 2 };
-	if (!from_srun && label_could_be_host(hosts))
+	if (!from_srun && label_could_be_host(hosts, NULL))
 		tell_hosts(&hearing, hosts);
 	else if (from_srun && text_starts_with(colon, ": task"))
 		tell_ranges(&hearing, "", colon + strcspn(colon, digits), "");

@@ -3,7 +3,9 @@
 
 #include <json-c/json.h>
 #include <math.h>
+#include <time.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "fleet/input/fields.h"
 #include "fleet/input/limits.h"
@@ -53,6 +55,11 @@ static const char *const keys[] = {
 	"pid",
 	"message",
 	"hint",
+	"role",
+	"pkeys",
+	"iommu",
+	"since",
+	"until",
 	"lid",
 	"health",
 	"change",
@@ -132,6 +139,10 @@ static void read_link(const json_object *json, struct link *link)
 		if (text_equal(layer, link_layer_name(each)))
 			link->layer = each;
 	}
+	for (enum port_role each = 0; each < PORT_ROLE_COUNT; each++) {
+		if (text_equal(text_of(json, "role"), port_role_name(each)))
+			link->role = each;
+	}
 	TEXT_COPY(link->rate, text_of(json, "rate"));
 	TEXT_COPY(link->subnet_prefix, text_of(json, "subnet_prefix"));
 	TEXT_COPY(link->netdev, text_of(json, "interface"));
@@ -152,6 +163,7 @@ static void read_port(struct fleet *fleet, const json_object *json, struct port_
 	sample->has_rates = sent >= 0 && received >= 0;
 	sample->rates[TX] = fmax(sent, 0);
 	sample->rates[RX] = fmax(received, 0);
+	sample->first_pkey = kept_text_of(fleet, json, "pkeys", sizeof("ffff"));
 	sample->gid_layout = kept_text_of(fleet, json, "gid_layout", SETTING_SIZE);
 }
 
@@ -172,10 +184,22 @@ static enum parse_status read_ports(struct fleet *fleet, const json_object *adap
 
 			read_adapter(adapter, &port->port.adapter);
 			read_port(fleet, json_object_array_get_idx(ports, j), port);
+			port->iommu = kept_text_of(fleet, pci, "iommu", NAME_SIZE);
 			port->pcie_link = kept_text_of(fleet, pci, "link", NAME_SIZE);
 		}
 	}
 	return PARSE_DONE;
+}
+
+static uint64_t time_of(const json_object *object, const char *key)
+{
+	struct tm parts = { 0 };
+	const char *fraction = strptime(text_of(object, key), "%Y-%m-%dT%H:%M:%S.", &parts);
+	const time_t seconds = fraction ? timegm(&parts) : 0;
+
+	return seconds > 0 ? (uint64_t)seconds * NS_PER_SECOND +
+	                             strtoul(fraction, NULL, 10) % 1000 * NS_PER_MS
+	                   : 0;
 }
 
 /* Thousands of nodes' remarks would bury the faults, so only warnings and worse are taken. */
@@ -197,6 +221,8 @@ static void read_findings(struct fleet *fleet, const json_object *list, finding_
 		TEXT_COPY(finding->message, text_of(json, "message"));
 		TEXT_COPY(finding->hint, text_of(json, "hint"));
 		TEXT_COPY(finding->job, text_of(json, "job"));
+		finding->since_ns = time_of(json, "since");
+		finding->until_ns = time_of(json, "until");
 		finding->rank = figure_from(json, "rank");
 		finding->port = (uint32_t)figure_from(json, "port").value;
 		finding->pid = (uint32_t)figure_from(json, "pid").value;

@@ -72,20 +72,38 @@ static const char *short_name(struct fleet *fleet, const char *name)
 	return fleet_text(fleet, text);
 }
 
+/* A short name stands for a long one, but two long ones must agree in full. */
+static bool has_reported(struct roster *roster, const char *label)
+{
+	const char *name = fleet_text(roster->fleet, label_host(label));
+	const char *brief = name ? short_name(roster->fleet, name) : NULL;
+
+	return *uses_of(roster, name) || *uses_of(roster, brief) ||
+	       (name == brief && *value_of(roster, (struct roster_key){ .label = brief }));
+}
+
 /* Such a node's report came without its label, or in another file than its error lines. */
 static void drop_false_failures(struct roster *roster)
 {
 	struct fleet *fleet = roster->fleet;
 
 	vec_each(node, &fleet->nodes) {
-		if (node->status != NODE_FAILED && node->hostname)
-			++*uses_of(roster, short_name(fleet, node->hostname));
+		if (node->status == NODE_FAILED || !node->hostname)
+			continue;
+		/* Its label may have the domain that its report's name lacks. */
+		const bool label_says_more =
+			node->label && strchr(node->label, '.') && !strchr(node->hostname, '.');
+
+		++*uses_of(roster, label_says_more ? fleet_text(fleet, label_host(node->label))
+		                                   : node->hostname);
+		++*value_of(roster,
+		            (struct roster_key){ .label = short_name(fleet, node->hostname) });
 	}
 	for (size_t i = fleet->nodes.count; i-- > 0;) {
 		const struct fleet_node *node = &fleet->nodes.items[i];
 
 		if (node->status == NODE_FAILED && node->label && !node->report_count &&
-		    *uses_of(roster, short_name(fleet, node->label)))
+		    has_reported(roster, node->label))
 			vec_remove(&fleet->nodes, i);
 	}
 }

@@ -152,6 +152,7 @@ static void put_port(struct json_writer *json, const struct report *report,
 
 	json_begin_object(json, NULL);
 	json_put_u64(json, "port_number", port->number);
+	json_put_string(json, "role", port_role_name(port_role(port)));
 	put_link(json, &port->link);
 	json_put_bool(json, "stale", port->stale);
 	json_put_figure(json, "qp_count", port->qp_count);
@@ -161,7 +162,7 @@ static void put_port(struct json_writer *json, const struct report *report,
 	put_saturated(json, port);
 	put_window(json, row);
 	put_ledger(json, row);
-	host_json_port(json, report, port);
+	host_json_port(json, report, row);
 	json_end_object(json);
 }
 

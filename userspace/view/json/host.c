@@ -2,6 +2,7 @@
 #include "view/json/host.h"
 
 #include "base/text.h"
+#include "model/bond.h"
 #include "model/host_topology.h"
 
 static void put_answer(struct json_writer *json, const char *key, enum answer answer)
@@ -71,14 +72,48 @@ static void put_gids(struct json_writer *json, const struct host_facts *facts, u
 	json_put_text(json, "gid_layout", layout);
 }
 
-void host_json_port(struct json_writer *json, const struct report *report, const struct port *port)
+static void put_members(struct json_writer *json, const struct report *report,
+                        const struct port_report *row)
 {
+	const struct host_facts *facts = report->later->host;
+
+	if (!facts ||
+	    !vec_find(member, &facts->members, member->port_serial == row->port->serial)) {
+		json_put_null(json, "bond_members");
+		return;
+	}
+	json_begin_array(json, "bond_members");
+	vec_each(member, &facts->members) {
+		if (member->port_serial != row->port->serial)
+			continue;
+
+		const struct member_change change = member_change(report, row, member);
+
+		json_begin_object(json, NULL);
+		json_put_string(json, "interface", member->name);
+		json_put_bool(json, "up", member->is_up);
+		json_put_bool(json, "active", member->is_active);
+		json_put_nonzero(json, "rate_bytes_per_second",
+		                 member->megabits * UINT64_C(125000));
+		json_put_figure(json, "rx_bytes_per_second", change.bytes_per_second[RX]);
+		json_put_figure(json, "tx_bytes_per_second", change.bytes_per_second[TX]);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+void host_json_port(struct json_writer *json, const struct report *report,
+                    const struct port_report *row)
+{
+	const struct port *port = row->port;
 	static const struct host_port unread;
 	const struct host_port *found = host_port_find(report->later->host, port->serial);
 	const struct host_port *facts = found ? found : &unread;
 
 	json_put_nonzero(json, "interface_mtu", facts->interface_mtu);
 	json_put_text(json, "ipoib_mode", ipoib_mode_name(facts->ipoib_mode));
+	json_put_text(json, "pkeys", facts->pkeys);
+	put_members(json, report, row);
 	if (facts->gids_known) {
 		put_gids(json, report->later->host, port->serial);
 	} else {

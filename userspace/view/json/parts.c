@@ -48,6 +48,10 @@ void json_put_finding_fields(struct json_writer *json, const struct finding *fin
 	json_put_nonzero(json, "pid", finding->pid);
 	json_put_text(json, "job", finding->job);
 	json_put_figure(json, "rank", finding->rank);
+	json_put_text(json, "since",
+	              finding->since_ns ? format_timestamp(finding->since_ns).text : NULL);
+	json_put_text(json, "until",
+	              finding->until_ns ? format_timestamp(finding->until_ns).text : NULL);
 	json_put_string(json, "message", finding->message);
 	json_put_string(json, "hint", finding->hint);
 }

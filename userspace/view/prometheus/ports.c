@@ -74,6 +74,8 @@ static struct labels health_labels(const struct subject *of, size_t id)
 		[HEALTH_CONGESTION] = "congestion", [HEALTH_RETRANSMIT] = "retransmit",
 		[HEALTH_DISORDER] = "disorder",     [HEALTH_TIMEOUT] = "timeout",
 		[HEALTH_NOT_READY] = "not_ready",   [HEALTH_FAILURE] = "failure",
+		[HEALTH_REJECTED] = "rejected",     [HEALTH_ENDED] = "ended_in_error",
+		[HEALTH_FLUSHED] = "flushed",
 	};
 	struct labels labels = labels_with(&of->labels, "counter", health_kinds[id].name);
 

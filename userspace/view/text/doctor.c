@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "model/format.h"
 #include "view/text/host.h"
@@ -98,48 +99,11 @@ static void print_port(const struct report *report, const struct port_report *ro
 	}
 	add_field(&page, 2 * INDENT, "Port GUID", TONE_PLAIN, link->port_guid);
 	add_traffic(&page, row);
+	add_field(&page, 2 * INDENT, "Bond members", TONE_PLAIN,
+	          note_bond(report, row, style->bits).text);
 	page_print(&page, out);
 	host_text_port(&(struct host_text){ out, 2 * INDENT, LABEL_WIDTH, style->ascii }, report,
 	               row->port);
-}
-
-void doctor_print_ports(const struct report *report, const struct style *style, FILE *out)
-{
-	const char *device = "";
-
-	vec_each(row, &report->ports) {
-		if (!text_equal(device, row->port->adapter.name)) {
-			if (device[0])
-				fputc('\n', out);
-			print_adapter(report, row->port, style, out);
-		}
-		device = row->port->adapter.name;
-		print_port(report, row, style, out);
-	}
-}
-
-void doctor_print_finding(const struct finding *finding, const char *hostname,
-                          const struct style *style, FILE *out)
-{
-	struct page page = { .style = style };
-	struct line *heading = page_add(&page, severity_tone(finding->severity), "%s",
-	                                severity_name(finding->severity));
-
-	line_add(heading, TONE_STRONG, " %s", finding->id);
-	if (hostname || finding->device[0])
-		line_add(heading, TONE_PLAIN, " on");
-	if (hostname)
-		line_add(heading, TONE_STRONG, " %s", hostname);
-	if (finding->device[0])
-		line_add(heading, TONE_STRONG, " %s",
-		         format_port(finding->device, finding->port).text);
-	page_add(&page, TONE_PLAIN, "%*s%s", INDENT, "", finding->message);
-	page_wrap(&page, INDENT);
-	if (finding->hint[0]) {
-		page_add(&page, TONE_DIM, "%*sNext: %s", INDENT, "", finding->hint);
-		page_wrap(&page, INDENT + strlen("Next: "));
-	}
-	page_print(&page, out);
 }
 
 static void print_blind_spots(const struct report *report, const struct style *style, FILE *out)
@@ -154,6 +118,58 @@ static void print_blind_spots(const struct report *report, const struct style *s
 	}
 	page_print(&page, out);
 	host_text_unchecked(&(struct host_text){ out, INDENT, LABEL_WIDTH, style->ascii }, report);
+}
+
+void doctor_print_ports(const struct report *report, const struct style *style, FILE *out)
+{
+	const char *device = "";
+
+	print_blind_spots(report, style, out);
+	vec_each(row, &report->ports) {
+		if (!text_equal(device, row->port->adapter.name)) {
+			fputc('\n', out);
+			print_adapter(report, row->port, style, out);
+		}
+		device = row->port->adapter.name;
+		print_port(report, row, style, out);
+	}
+}
+
+static void add_times(struct line *heading, const struct finding *finding, uint64_t start_ns)
+{
+	if (finding->until_ns)
+		line_add(heading, TONE_PLAIN, ", from %s to %s",
+		         format_clock(finding->since_ns, false).text,
+		         format_clock(finding->until_ns, false).text);
+	else if (finding->since_ns &&
+	         finding->since_ns / NS_PER_SECOND != start_ns / NS_PER_SECOND && start_ns)
+		line_add(heading, TONE_PLAIN, ", since %s",
+		         format_clock(finding->since_ns, false).text);
+}
+
+void doctor_print_finding(const struct finding *finding, const char *hostname, uint64_t start_ns,
+                          const struct style *style, FILE *out)
+{
+	struct page page = { .style = style };
+	struct line *heading = page_add(&page, severity_tone(finding->severity), "%s",
+	                                severity_name(finding->severity));
+
+	line_add(heading, TONE_STRONG, " %s", finding->id);
+	if (hostname || finding->device[0])
+		line_add(heading, TONE_PLAIN, " on");
+	if (hostname)
+		line_add(heading, TONE_STRONG, " %s", hostname);
+	if (finding->device[0])
+		line_add(heading, TONE_STRONG, " %s",
+		         format_port(finding->device, finding->port).text);
+	add_times(heading, finding, start_ns);
+	page_add(&page, TONE_PLAIN, "%*s%s", INDENT, "", finding->message);
+	page_wrap(&page, INDENT);
+	if (finding->hint[0]) {
+		page_add(&page, TONE_DIM, "%*sNext: %s", INDENT, "", finding->hint);
+		page_wrap(&page, INDENT + strlen("Next: "));
+	}
+	page_print(&page, out);
 }
 
 /* A folded warning still counts where its cause is only a remark, as it does in the exit status. */
@@ -172,7 +188,6 @@ static void print_summary(const struct report *report, const struct style *style
 	vec_each(finding, &report->findings)
 		counts[finding->severity] +=
 			!finding->is_folded || finding->severity > worst_unfolded(report);
-	page_line(&page);
 
 	struct line *line = page_add(
 		&page, TONE_PLAIN, "%s, %zu port%s over %.1f s to %s: ", report->later->hostname,
@@ -193,14 +208,23 @@ static void print_summary(const struct report *report, const struct style *style
 	page_print(&page, out);
 }
 
+DEFINE_ORDER(oldest_first, struct finding,
+             compare_u64(a->since_ns, b->since_ns) ?: finding_order(a, b))
+
 void doctor_print_findings(const struct report *report, const struct style *style, FILE *out)
 {
-	print_blind_spots(report, style, out);
-	vec_each(finding, &report->findings) {
+	finding_list findings;
+
+	print_summary(report, style, out);
+	vec_copy(&findings, &report->findings);
+	/* A history reads best in order. */
+	if (vec_find(finding, &findings, finding->until_ns))
+		vec_sort(&findings, oldest_first);
+	vec_each(finding, &findings) {
 		if (finding->is_folded)
 			continue;
 		fputc('\n', out);
-		doctor_print_finding(finding, NULL, style, out);
+		doctor_print_finding(finding, NULL, report->earlier->wall_ns, style, out);
 	}
-	print_summary(report, style, out);
+	vec_free(&findings);
 }

@@ -4,11 +4,12 @@
 #include "model/report.h"
 #include "view/text/style.h"
 
-/* Each adapter and port, as ibstat describes them, with their traffic in the window. */
+/* What could not be checked; then each adapter and port as ibstat describes them, with traffic. */
 void doctor_print_ports(const struct report *report, const struct style *style, FILE *out);
-/* The findings, what could not be checked, and a last line that sums them up. */
+/* A line that sums the findings up, and then each. */
 void doctor_print_findings(const struct report *report, const struct style *style, FILE *out);
 
-/* A heading, the evidence and the next step. `hostname` may be NULL. */
-void doctor_print_finding(const struct finding *finding, const char *hostname,
+/* A heading, the evidence and the next step. `hostname` may be NULL. `start_ns` is the start of the
+ * report on the wall clock, or 0. */
+void doctor_print_finding(const struct finding *finding, const char *hostname, uint64_t start_ns,
                           const struct style *style, FILE *out);

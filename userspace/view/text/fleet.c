@@ -158,32 +158,32 @@ static void print_group(const struct fleet *fleet, const struct fleet_group *gro
 	if (map.column_count < group->columns.count)
 		page_add(&page, TONE_DIM, "%zu more rails; choose with -d, or use --json",
 		         group->columns.count - map.column_count);
-	page_line(&page);
 	page_print(&page, out);
 }
 
-void fleet_print_text(const struct fleet *fleet, const struct style *style, FILE *out)
+void fleet_print_text(const struct fleet *fleet, const struct style *style, bool with_maps,
+                      FILE *out)
 {
 	const size_t count = fleet->findings.count;
 	const size_t shown = style->width ? min_u64(count, TERMINAL_FINDINGS) : count;
 	struct page page = { .style = style };
 
-	vec_each(group, &fleet->groups)
-		print_group(fleet, group, style, out);
-	for (size_t i = 0; i < shown; i++) {
-		const struct fleet_finding *entry = &fleet->findings.items[i];
-
-		doctor_print_finding(entry->finding, entry->node->name, style, out);
-		fputc('\n', out);
-	}
-	if (shown < count) {
-		page_add(&page, TONE_DIM, "%zu more findings; a pipe or a file gets them all",
-		         count - shown);
-		page_line(&page);
-	}
 	line_add(page_add(&page, TONE_HEADING, "Verdict: "),
 	         fleet->verdict.kind == VERDICT_ALIKE ? TONE_PLAIN : TONE_WARNING, "%s",
 	         fleet->verdict.message);
 	page_wrap(&page, strlen("Verdict: "));
 	page_print(&page, out);
+	for (size_t i = 0; i < shown; i++) {
+		const struct fleet_finding *entry = &fleet->findings.items[i];
+
+		fputc('\n', out);
+		doctor_print_finding(entry->finding, entry->node->name, 0, style, out);
+	}
+	if (shown < count)
+		fprintf(out, "\n%zu more findings; a pipe or a file gets them all\n",
+		        count - shown);
+	for (size_t i = 0; with_maps && i < fleet->groups.count; i++) {
+		fputc('\n', out);
+		print_group(fleet, &fleet->groups.items[i], style, out);
+	}
 }

@@ -84,6 +84,7 @@ void host_text_port(const struct host_text *text, const struct report *report,
 	print_field(text, "Interface", value);
 	if (!facts)
 		return;
+	print_field(text, "Partition keys", facts->pkeys);
 	vec_each(gid, &report->later->host->gids) {
 		if (gid->port_serial != port->serial)
 			continue;

@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "model/bond.h"
 #include "model/format.h"
 
 enum tone severity_tone(enum severity severity)
@@ -21,6 +22,32 @@ struct note note_finding(const struct finding *finding)
 	if (finding->device[0])
 		TEXT_FORMAT(note.text, "%s: ", format_port(finding->device, finding->port).text);
 	TEXT_APPEND(note.text, "%s", finding->message);
+	if (finding->until_ns)
+		TEXT_APPEND(note.text, " (until %s)", format_clock(finding->until_ns, false).text);
+	return note;
+}
+
+struct note note_bond(const struct report *report, const struct port_report *row, bool bits)
+{
+	const struct host_facts *facts = report->later->host;
+	struct note note = { "" };
+
+	for (size_t i = 0; facts && i < facts->members.count; i++) {
+		const struct bond_member *member = &facts->members.items[i];
+
+		if (member->port_serial != row->port->serial)
+			continue;
+
+		const struct member_change change = member_change(report, row, member);
+
+		TEXT_APPEND(note.text, "%s%s", note.text[0] ? "; " : "", member->name);
+		if (member->is_active)
+			TEXT_APPEND(note.text, " %s sent, %s received",
+			            format_rate_figure(change.bytes_per_second[TX], bits).text,
+			            format_rate_figure(change.bytes_per_second[RX], bits).text);
+		else
+			TEXT_APPEND(note.text, member->is_up ? " stands by" : " is down");
+	}
 	return note;
 }
 

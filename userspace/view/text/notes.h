@@ -13,6 +13,8 @@ struct note {
 enum tone severity_tone(enum severity severity);
 /* "mlx5_2/1: what is wrong". */
 struct note note_finding(const struct finding *finding);
+/* What each member of the port's bond carried; empty without a bond. */
+struct note note_bond(const struct report *report, const struct port_report *row, bool bits);
 /* Empty when nothing was lost. */
 struct note note_losses(const struct figure lost[LOSS_COUNT]);
 /*

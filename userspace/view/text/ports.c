@@ -70,7 +70,7 @@ static struct traffic traffic_of(const struct sheet *sheet, const struct port_re
 	const struct port *port = row->port;
 	struct traffic traffic = { .errors = port_errors(row), .capacity = NAN };
 
-	if (port->link.state == PORT_ACTIVE)
+	if (port->link.state == PORT_ACTIVE && port->link.role != ROLE_PLANE)
 		traffic.capacity = figure_or_nan(port->link.bytes_per_second);
 	for (size_t way = 0; way < DIRECTION_COUNT; way++) {
 		const struct ledger *ledger = &row->ledger[way];
@@ -231,6 +231,7 @@ static struct line *remark(const struct report *report, const struct port_report
 
 void ports_remarks(const struct report *report, const struct port_report *row, struct page *page)
 {
+	const struct note bond = note_bond(report, row, page->style->bits);
 	struct line *risen = NULL;
 
 	if (row->port->stale) {
@@ -238,7 +239,11 @@ void ports_remarks(const struct report *report, const struct port_report *row, s
 		         "a read is stuck in the driver; these are older values");
 		page_wrap(page, 2);
 	}
-	if (row->port->counter_note[0]) {
+	if (bond.text[0]) {
+		line_add(remark(report, row, page), TONE_PLAIN, "%s", bond.text);
+		page_wrap(page, 2);
+	}
+	if (row->port->counter_note[0] && !link_repeats_traffic(&row->port->link)) {
 		line_add(remark(report, row, page), TONE_PLAIN, "%s", row->port->counter_note);
 		page_wrap(page, 2);
 	}

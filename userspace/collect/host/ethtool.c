@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "collect/host/ethtool.h"
+
+#include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <linux/ethtool.h>
@@ -10,16 +13,15 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "collect/host/ports.h"
 #include "collect/os/namespaces.h"
 
 enum {
 	MOST_STATISTICS = 1 << 16,
-	DEEPEST_STACKING = 3, /* a macvlan on a VLAN on a bond */
 };
 
-#define PRIORITY(kind) offsetof(struct pause_reading, by_priority.kind)
-#define PORT(kind)     offsetof(struct pause_reading, by_port.kind)
+#define PRIORITY(kind) offsetof(struct ethtool_reading, pauses.by_priority.kind)
+#define WIRE(way)      offsetof(struct ethtool_reading, wire_bytes[way])
+#define PORT(kind)     offsetof(struct ethtool_reading, pauses.by_port.kind)
 
 /* No frame is in two rows of one driver and one scope. */
 static const struct {
@@ -33,6 +35,9 @@ static const struct {
 	{ "tx_pause_ctrl_phy", PORT(sent) },
 	{ "rx_pause_ctrl_phy", PORT(received) },
 	{ "rx_discards_phy", PORT(discarded) },
+	{ "rx_symbol_err_phy", PORT(damaged) },
+	{ "tx_bytes_phy", WIRE(TX) },
+	{ "rx_bytes_phy", WIRE(RX) },
 	/* mlx4: en_ethtool.c */
 	{ "tx_pause_prio_[0-7]", PRIORITY(sent) },
 	{ "rx_pause_prio_[0-7]", PRIORITY(received) },
@@ -44,7 +49,12 @@ static const struct {
 	{ "rx_discard_packets_cos[0-7]", PRIORITY(discarded) },
 	{ "tx_pause_frames", PORT(sent) },
 	{ "rx_pause_frames", PORT(received) },
+	{ "rx_pcs_symbol_err", PORT(damaged) },
+	/* ionic */
+	{ "frames_tx_pripause", PRIORITY(sent) },
+	{ "frames_rx_pripause", PRIORITY(received) },
 	/* ice */
+	{ "illegal_bytes.nic", PORT(damaged) },
 	{ "tx_priority_[0-7]_xoff.nic", PRIORITY(sent) },
 	{ "rx_priority_[0-7]_xoff.nic", PRIORITY(received) },
 	{ "link_xoff_tx.nic", PORT(sent) },
@@ -76,14 +86,13 @@ static int count_statistics(int socket, const char *netdev, uint32_t *count)
 }
 
 /* False for a statistic that is none of ours. */
-static bool tally(struct pause_reading *reading, const uint8_t *raw_name, uint64_t value)
+static bool tally(struct ethtool_reading *reading, const uint8_t *raw_name, uint64_t value)
 {
 	char name[ETH_GSTRING_LEN + 1] = "";
 
 	memcpy(name, raw_name, ETH_GSTRING_LEN);
-	/* Nearly all of the thousands are per queue. */
-	if (!strstr(name, "pause") && !strstr(name, "discard") && !strstr(name, "pfc") &&
-	    !strstr(name, "xoff"))
+	/* Nearly all of the thousands are per queue: rx17_bytes, ch17_events. */
+	if (isdigit((unsigned char)name[2]))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
 		if (fnmatch(counters[i].pattern, name, 0) == 0) {
@@ -94,7 +103,7 @@ static bool tally(struct pause_reading *reading, const uint8_t *raw_name, uint64
 	return false;
 }
 
-static int add_interface(struct pause_reading *reading, int socket, const char *netdev)
+static int add_interface(struct ethtool_reading *reading, int socket, const char *netdev)
 {
 	uint32_t count;
 	int result = count_statistics(socket, netdev, &count);
@@ -134,7 +143,7 @@ static int add_interface(struct pause_reading *reading, int socket, const char *
 	return result || found ? result : -EOPNOTSUPP;
 }
 
-static int add_lowest(struct pause_reading *reading, int socket, int sys, const char *netdev,
+static int add_lowest(struct ethtool_reading *reading, int socket, int sys, const char *netdev,
                       unsigned int depth)
 {
 	char path[64];
@@ -155,7 +164,7 @@ static int add_lowest(struct pause_reading *reading, int socket, int sys, const 
 	return has_lower ? result : add_interface(reading, socket, netdev);
 }
 
-int pauses_read(struct pause_reading *reading, const struct sysfs_root *root, const char *netdev)
+int ethtool_read(struct ethtool_reading *reading, const struct sysfs_root *root, const char *netdev)
 {
 	int socket = namespace_socket(root->network_namespace, AF_INET, SOCK_DGRAM, 0);
 	const int result = socket < 0 ? -errno : add_lowest(reading, socket, root->sys, netdev, 0);
