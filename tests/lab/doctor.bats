@@ -13,6 +13,8 @@ teardown() {
 	for rail in 0 1 2; do
 		tc qdisc del dev "r${rail}a" root 2>/dev/null || true
 	done
+	ip link delete flux1 2>/dev/null || true
+	ip link delete flux2 2>/dev/null || true
 	connectx unload
 }
 
@@ -96,12 +98,17 @@ has_qp_in_error() {
 
 @test "interfaces in one subnet are noted until their ARP settings suit that" {
 	local flux='[.findings[] | select(.id == "arp-flux").device]'
-	sysctl -qw net.ipv4.conf.{all,r0a,r0b}.arp_{ignore,filter}=0
-	doctor 0 -d 'rxe0*' 0.1 1
-	assert_equal "$(gojq -c "$flux" <<<"$output")" '["rxe0a","rxe0b"]'
-	sysctl -qw net.ipv4.conf.all.arp_ignore=1
-	doctor 0 -d 'rxe0*' 0.1 1
-	sysctl -qw net.ipv4.conf.all.arp_ignore=0
+	local end
+	for end in 1 2; do
+		ip link add flux$end up type veth peer name far$end
+		ip link set far$end up
+		ip address add 198.51.100.$end/24 dev flux$end
+		rdma link add rxe_flux$end type rxe netdev flux$end
+	done
+	doctor 0 0.1 1
+	assert_equal "$(gojq -c "$flux" <<<"$output")" '["rxe_flux1","rxe_flux2"]'
+	echo 1 | tee /proc/sys/net/ipv4/conf/flux[12]/arp_ignore
+	doctor 0 0.1 1
 	assert_equal "$(gojq -c "$flux" <<<"$output")" '[]'
 }
 

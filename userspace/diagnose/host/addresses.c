@@ -235,7 +235,8 @@ static void check_arp(const struct host_check *check, const struct port *port,
 {
 	const struct port *other = NULL;
 
-	if (!host->subnet[0] || host->answers_any_arp != ANSWER_YES)
+	/* Two interfaces in a subnet of two addresses are the ends of one cable. */
+	if (!host->subnet[0] || host->answers_any_arp != ANSWER_YES || strstr(host->subnet, "/3"))
 		return;
 	vec_each(row, &check->report->ports) {
 		if (!other && is_subject(check, row->port) &&
