@@ -104,6 +104,26 @@ static void pods_and_containers_are_found_under_both_cgroup_drivers(void **state
 	assert_string_equal(docker.pod, "");
 }
 
+static void a_sluid_names_the_job_until_its_number_is_known(void **state)
+{
+	static const char environment[] = "HOME=/\0SLURM_JOB_ID=81234";
+	struct identity task =
+		in_cgroups("0::/system.slice/slurmstepd.scope/sEKNKTV3WPV500/step_0/user/task_0\n");
+	struct identity daemon = in_cgroups("0::/system.slice/slurmstepd.scope/system\n");
+	const char *wanted[] = { "sEKNKTV3WPV500" };
+	const struct selection selection = { .jobs = { wanted, 1, 1 } };
+
+	(void)state;
+	assert_string_equal(task.job, "sEKNKTV3WPV500");
+	parse_job_number(environment, sizeof(environment), &task);
+	parse_job_number(environment, sizeof(environment), &daemon);
+	assert_string_equal(task.job, "81234");
+	assert_string_equal(daemon.job, "");
+	assert_true(selection_takes(&selection, &task));
+	wanted[0] = "sEKNKTV";
+	assert_false(selection_takes(&selection, &task));
+}
+
 static struct figure rank_in(const char *environment, size_t length)
 {
 	struct identity identity = { 0 };
@@ -155,6 +175,7 @@ static void outside_text_stays_text(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_sluid_names_the_job_until_its_number_is_known),
 		cmocka_unit_test(rates_keep_their_fraction_and_width),
 		cmocka_unit_test(counters_tell_why_they_are_no_number),
 		cmocka_unit_test(the_roce_mtu_leaves_room_for_headers),

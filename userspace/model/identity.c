@@ -30,12 +30,22 @@ static bool descends_from(const struct identity *identity, const struct process_
 	return same_process(wanted, &identity->process);
 }
 
+/* Slurm 26.05 names a job's cgroup by its SLUID, which --job takes too. */
+static bool is_of_job(const struct identity *identity, const char *job)
+{
+	static const char scope[] = "slurmstepd.scope/";
+	const char *folder = identity->job[0] ? strstr(identity->cgroup, scope) : NULL;
+
+	return text_equal(job, identity->job) || text_equal(job, identity->pod) ||
+	       (folder && text_starts_with(folder + strlen(scope), job) &&
+	        strcspn(folder + strlen(scope), "/") == strlen(job));
+}
+
 bool selection_takes(const struct selection *selection, const struct identity *identity)
 {
 	if (vec_find(wanted, &selection->processes, descends_from(identity, wanted)))
 		return true;
-	if (vec_find(job, &selection->jobs,
-	             text_equal(*job, identity->job) || text_equal(*job, identity->pod)))
+	if (vec_find(job, &selection->jobs, is_of_job(identity, *job)))
 		return true;
 	return selection_is_empty(selection);
 }

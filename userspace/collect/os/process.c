@@ -163,8 +163,10 @@ enum identified process_identify(uint32_t pid, struct identity *identity)
 
 	if (cgroups)
 		parse_cgroups(cgroups, identity);
-	if (environment)
+	if (environment) {
+		parse_job_number(environment, length, identity);
 		parse_rank(environment, length, identity);
+	}
 	free(cgroups);
 	free(environment);
 	return late ? PARTLY_IDENTIFIED : WHOLLY_IDENTIFIED;

@@ -4,8 +4,10 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-#define DIGITS     "0123456789"
-#define HEX_DIGITS "0123456789abcdef"
+#define DIGITS        "0123456789"
+#define HEX_DIGITS    "0123456789abcdef"
+#define BASE32_DIGITS DIGITS "ABCDEFGHJKMNPQRSTVWXYZ"
+#define SLUID_DIGITS  13
 
 static struct figure leading_number(const char *text)
 {
@@ -71,15 +73,22 @@ struct figure parse_status_number(const char *text, const char *label)
 	return field ? leading_number(field) : FIGURE_UNKNOWN;
 }
 
-/* slurm/uid_1000/job_81234/step_0 under v1, slurmstepd.scope/job_81234/step_0 under v2. */
+/*
+ * slurm/uid_1000/job_81234/step_0 under v1, slurmstepd.scope/job_81234/step_0 under v2. From Slurm
+ * 26.05 a SLUID, such as sEKNKTV3WPV500, stands in the job's place.
+ */
 static void find_job(const char *path, struct identity *identity)
 {
 	const char *slurm = strstr(path, "slurm");
 	const char *job = slurm ? strstr(slurm, "/job_") : NULL;
 	const struct figure number = job ? leading_number(job + strlen("/job_")) : FIGURE_UNKNOWN;
+	const char *scope = strstr(path, "slurmstepd.scope/s");
+	const char *sluid = scope ? scope + strlen("slurmstepd.scope/") : "s";
 
 	if (number.known)
 		TEXT_FORMAT(identity->job, "%llu", (unsigned long long)number.value);
+	else if (strspn(sluid + 1, BASE32_DIGITS) == SLUID_DIGITS)
+		TEXT_FORMAT(identity->job, "%.*s", 1 + SLUID_DIGITS, sluid);
 }
 
 /* kubepods/burstable/podUID, or kubepods-burstable-podUID.slice with underscores for dashes. */
@@ -155,6 +164,14 @@ static struct figure number_named(const char *environment, size_t length, const 
 			return figure_of(number);
 	}
 	return FIGURE_UNKNOWN;
+}
+
+void parse_job_number(const char *environment, size_t length, struct identity *identity)
+{
+	const struct figure number = number_named(environment, length, "SLURM_JOB_ID");
+
+	if (identity->job[0] == 's' && number.known)
+		TEXT_FORMAT(identity->job, "%llu", (unsigned long long)number.value);
 }
 
 void parse_rank(const char *environment, size_t length, struct identity *identity)

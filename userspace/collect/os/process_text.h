@@ -19,5 +19,7 @@ const char *status_field(const char *text, const char *label);
 struct figure parse_status_number(const char *text, const char *label);
 /* Sets the cgroup, and the Slurm job, pod and container that it names, for cgroup v1 and v2. */
 void parse_cgroups(const char *text, struct identity *identity);
+/* After parse_cgroups(): replaces a SLUID by the number that users know the job by. */
+void parse_job_number(const char *environment, size_t length, struct identity *identity);
 /* Sets the rank and what goes with it. `environment` is `length` bytes of terminated entries. */
 void parse_rank(const char *environment, size_t length, struct identity *identity);
