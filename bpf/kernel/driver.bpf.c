@@ -17,6 +17,7 @@ struct poll {
 	__u64 next;
 	__u64 now;
 	__u32 left;
+	__u32 unused; /* early 5.15 refuses a global function's argument with unset padding */
 };
 
 /* mlx5 posts a GSI request again on a hidden QP, where it is counted. UMR work has no payload. */
@@ -244,7 +245,7 @@ DEFINE_WALK(poll, (struct poll * poll), (poll))
 static __always_inline void on_poll(const struct call *call)
 {
 	const struct kernel_state *shared = shared_value(&kernel_state);
-	struct poll poll = { call->arguments[0], call->arguments[2], 0, call->result };
+	struct poll poll = { call->arguments[0], call->arguments[2], 0, call->result, 0 };
 
 	if (shared && shared->timing_since_ns)
 		poll.now = bpf_ktime_get_ns();

@@ -23,7 +23,8 @@ struct posting {
 	__u64 last_id;
 	__u8 taking_back;
 	__u8 receives;
-	__u8 broken; /* some request could not be read */
+	__u8 broken;    /* some request could not be read */
+	__u8 unused[5]; /* early 5.15 refuses a global function's argument with unset padding */
 };
 
 /* enum ibv_wr_opcode, which parts from the kernel's at 11. */
