@@ -173,7 +173,7 @@ cpu_under() {
 		next_pair
 		background "$SERVER_LOG" ib_read_bw -F -d mlx5_1 -p "$PAIR_PORT" -q 64 -t 4 -Q 1 -s 4096 -e -n 1000000
 		wait_until is_listening "$PAIR_PORT"
-		background "$CLIENT_LOG" ib_read_bw -F -d mlx5_0 -p "$PAIR_PORT" -q 64 -t 4 -Q 1 -s 4096 -e -n 1000000 127.0.0.1
+		background "$CLIENT_LOG" stdbuf -oL ib_read_bw -F -d mlx5_0 -p "$PAIR_PORT" -q 64 -t 4 -Q 1 -s 4096 -e -n 1000000 127.0.0.1
 		wait_until -t 300 grep -q '#bytes' "$CLIENT_LOG" || fail "$(<"$CLIENT_LOG")"
 	done
 	cpu_under --no-rings

@@ -100,7 +100,7 @@ has_qp_in_error() {
 	local flux='[.findings[] | select(.id == "arp-flux").device]'
 	local end
 	for end in 1 2; do
-		ip link add flux$end up type veth peer name far$end
+		ip link add flux$end up mtu 9000 type veth peer name far$end mtu 9000
 		ip link set far$end up
 		ip address add 198.51.100.$end/24 dev flux$end
 		rdma link add rxe_flux$end type rxe netdev flux$end

@@ -88,7 +88,7 @@ enum {
 	X(SEND_RNR_ERR, "send_rnr_err", NOT_READY, 0)                                              \
 	X(RETRY_EXCEEDED_ERR, "retry_exceeded_err", FAILURE, 0)                                    \
 	X(RETRY_RNR_EXCEEDED_ERR, "retry_rnr_exceeded_err", FAILURE, 0)                            \
-	X(SEND_ERR, "send_err", DISCARD, 0)                                                        \
+	X(SEND_ERR, "send_err", FAILURE, 0)                                                        \
 	/* bnxt_re */                                                                              \
 	X(SEQ_ERR_NAKS_RCVD, "seq_err_naks_rcvd", RETRANSMIT, 0)                                   \
 	X(DUP_REQ, "dup_req", DISORDER, 0)                                                         \

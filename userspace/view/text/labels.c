@@ -146,3 +146,11 @@ struct label scale_flow(const struct scale *scale, const struct flow *flow)
 	return label_of("%s%s", flow_mark_text(flow_mark_of(flow)),
 	                scale_amount(scale, (double)flow_shown_bytes(flow)).text);
 }
+
+struct label label_oldest(struct figure age_ns)
+{
+	/* A ring's request has the least age that there is until it is seen a second time. */
+	if (age_ns.known && age_ns.value <= 1)
+		return label_of(age_ns.value ? "new" : "none");
+	return format_duration_figure(age_ns);
+}

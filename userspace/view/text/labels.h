@@ -46,3 +46,5 @@ enum flow_mark flow_mark_of(const struct flow *flow);
 const char *flow_mark_text(enum flow_mark mark);
 /* The figure that goes with its mark. */
 uint64_t flow_shown_bytes(const struct flow *flow);
+/* The age of the oldest outstanding request. */
+struct label label_oldest(struct figure age_ns);

@@ -161,7 +161,7 @@ static void add_rail_figures(struct table *table, const struct entry *entry)
 	if (entry->operation < OP_COUNT)
 		size = histogram_percentile(&entry->rail->ops[entry->operation].sizes, 0.5);
 	table_cell(table, oldest.value >= NS_PER_SECOND ? TONE_BAD : TONE_DIM, "%s",
-	           oldest.known && !oldest.value ? "none" : format_duration_figure(oldest).text);
+	           label_oldest(oldest).text);
 	table_cell(table, TONE_PLAIN, "%s", format_bytes_figure(size).text);
 	table_cell(table, TONE_DIM, "%s", format_percent(rail_polled_fraction(entry->rail)).text);
 }

@@ -16,7 +16,7 @@ static void add_figures(struct table *table, const struct rail *rail,
 	table_cell(table, TONE_PLAIN, "%s%s", queue_mean_latency(times).known ? "~" : "",
 	           format_duration_figure(queue_mean_latency(times)).text);
 	table_cell(table, oldest_ns >= NS_PER_SECOND ? TONE_BAD : TONE_DIM, "%s",
-	           oldest_ns ? format_duration(oldest_ns).text : "none");
+	           label_oldest(figure_of(oldest_ns)).text);
 }
 
 static void add_routes(struct table *table, const struct rail *rail)
