@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0
 # GIDs, partition keys, and the Ethernet interfaces under RoCE ports. Each fault follows its healthy twin.
 
+# shellcheck disable=SC2034 # assert_findings reads OPTIONS
+
 load helpers
 load host
 

@@ -174,6 +174,8 @@ setup_file() {
 	)
 	assert_findings 'warning config-drift gpu-4'
 	assert_output --partial 'it lacks the one at 0000:11:00.0'
+	fleet 3 < <(report gpu-1 '0 0 0' && report gpu-2 '0 0 0' 'del(.adapters[0])' && report gpu-3 '0 0 0' 'del(.adapters[1])')
+	assert_findings 'warning config-drift gpu-2, warning config-drift gpu-3'
 }
 
 @test "of two nodes the one with less is at fault, and a link layer explains the rest" {
@@ -197,7 +199,7 @@ setup_file() {
 @test "a node that sent nothing is listed, however its name is spelled" {
 	local names first second dead
 	for names in 'gpu-1.rack1 gpu-2.rack1 gpu-1.rack2' 'Alpha Beta Gamma' 'root@gpu-1 root@gpu-2 root@gpu-3' \
-		'fd00::1 fd00::2 fd00::3'; do
+		'fd00::1 fd00::2 fd00::3' 'fe80::1%ib0 fe80::2%ib0 fe80::3%ib0'; do
 		read -r first second dead <<<"$names"
 		fleet 3 < <(
 			echo "$first: $(report "${first#*@}" 0)"
@@ -206,6 +208,8 @@ setup_file() {
 		)
 		assert_findings "warning node-failed ${dead#*@}"
 	done
+	fleet 3 < <(echo "gpu-1: $(healthy 2 2)" && echo 'gpu-2: ssh: No route' && echo 'Gamma: bash: ibtrace: not found')
+	assert_nodes 'Gamma failed, gpu-1 ok, gpu-2 failed'
 	fleet 3 < <(healthy 1 2 && echo 'srun: error: Node failure on gpu-3')
 	assert_nodes 'gpu-1 ok, gpu-2 ok, gpu-3 failed'
 }

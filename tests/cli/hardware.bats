@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0
 # Current hardware as sysfs shows it, and parts of it that are gone. Each fault follows its healthy twin.
 
+# shellcheck disable=SC2034 # assert_findings reads OPTIONS
+
 load helpers
 load host
 

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0
 # doctor's checks of the host, on generated trees of an eight-GPU node.
 
+# shellcheck disable=SC2034 # assert_findings reads OPTIONS
+
 load helpers
 load host
 

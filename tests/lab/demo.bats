@@ -9,6 +9,7 @@ teardown() {
 	lab-reset
 }
 
+# bats test_tags=slow
 @test "demo: emulated rails carry a lock-step job, UCX and NVMe-oF, and the slow one is named" {
 	background "$BATS_TEST_TMPDIR/output" demo
 	finish $! || fail "$(<"$BATS_TEST_TMPDIR/output")"

@@ -19,6 +19,7 @@ teardown_file() {
 	steer_rail 0
 }
 
+# bats test_tags=slow
 @test "check-hardware: everything agrees on a rail, and it reports PSN freshness and query cost" {
 	run -0 "$ROOT/scripts/check-hardware" -n 100 rxe0a rxe0b/1
 	assert_line --regexp '^ok +read: bytes against perftest +6553600 +6553600 '

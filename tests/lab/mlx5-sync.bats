@@ -54,7 +54,7 @@ examine() {
 	FINDINGS=$(last_report ".findings[] | $OF_JOBS | \"\(.severity) \(.id) \(.device) \(.rank)\"")
 	VERDICT=$(gojq -r '.verdict | "\(.kind) \(.hostname) \(.device) \(.rank)"' "$folder/fleet.json")
 	MESSAGES=$(last_report ".findings[] | $OF_JOBS | .message")
-	echo "$MESSAGES" | sed 's/^/# /' >&3
+	echo "# ${MESSAGES//$'\n'/$'\n'# }" >&3
 	gojq -r '"# fleet: " + .verdict.message' "$folder/fleet.json" >&3
 	last_report '.consumers[] | [.rank, .state, (.rails[] | .ring_position, .busy_fraction, .routes)]'
 }

@@ -64,6 +64,7 @@ start_job() {
 	RANKS=()
 	for pid in $(pgrep -x 'lockstep|mpi_allreduce'); do
 		rank=$(grep -azE '^(OMPI_COMM_WORLD_)?RANK=' "/proc/$pid/environ" | tr -d '\0')
+		# shellcheck disable=SC2034 # the tests read it
 		RANKS[${rank#*=}]=$pid
 		# Open MPI gives each rank a process group of its own.
 		echo "$pid" >>"$(scratch)/background.pids"

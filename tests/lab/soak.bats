@@ -81,6 +81,7 @@ footprint() {
 		"$(held_descriptors)" ${#threads[@]} "$(map_entries)"
 }
 
+# bats test_tags=slow
 @test "under churn nothing grows, no total falls and no rate spikes" {
 	local first last deadline
 	lab-reset

@@ -19,6 +19,7 @@ setup_file() {
 	assert_line --regexp '^rxe1a +0 +6,553,600 .* 100 write'
 }
 
+# bats test_tags=slow
 @test "views: top shows who sends, and probes a process only between two presses of x" {
 	start_pair 1 ib_write_bw -s 65536 -D 600
 	open_screen 120x40 env LANG=C.UTF-8 "$IBTRACE" -d 'rxe[01]?' --budget 100

@@ -144,6 +144,17 @@ static void a_warning_stands_down_to_half_its_threshold(void **state)
 	assert_findings(trial, 10, "info retransmits mlx5_0");
 }
 
+static void congestion_that_begins_late_is_not_diluted(void **state)
+{
+	struct trial *trial = *state;
+
+	trial_ports(trial, 1, LOAD);
+	for (int second = 0; second < 6; second++)
+		trial_step(trial, 1);
+	trial->rises[HEALTH_PORT_XMIT_WAIT] = 100e6;
+	assert_findings(trial, 4, "warning congestion mlx5_0");
+}
+
 static void flushed_work_is_no_failure(void **state)
 {
 	struct trial *trial = *state;
@@ -193,6 +204,7 @@ int main(void)
 		TRIAL(sparse_readings_neither_flicker_nor_inflate),
 		TRIAL(waits_read_after_a_job_has_ended_belong_to_its_traffic),
 		TRIAL(a_warning_stands_down_to_half_its_threshold),
+		TRIAL(congestion_that_begins_late_is_not_diluted),
 		TRIAL(flushed_work_is_no_failure),
 		TRIAL(a_finding_stands_down_to_half_its_least_rise),
 		TRIAL(a_saturated_counter_is_info),

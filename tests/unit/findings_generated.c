@@ -210,7 +210,7 @@ static void follow_rank(struct node *node, size_t index, double time)
 		scene_rail(rail->rank, trial->ports[index]);
 	}
 	if (trial->users[index] && time > node->rails[rail->job->first + rail->job->size - 1].end) {
-		rail->rank->gone = true;
+		trial->users[index]->gone = true;
 		trial->users[index] = NULL;
 	}
 }

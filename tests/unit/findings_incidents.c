@@ -80,6 +80,34 @@ static void a_rail_that_stops_for_seconds_and_goes_on(void **state)
 	assert_times(trial, 0, 3, 7);
 }
 
+static void a_rail_that_dies_and_takes_the_job_down(void **state)
+{
+	struct trial *trial = *state;
+
+	trial_ports(trial, 3, 14 * GB);
+	pass(trial, 2);
+	trial->rates[2] = 0;
+	pass(trial, 7);
+	trial->rates[0] = trial->rates[1] = 0;
+	assert_findings(trial, 100, "warning rail-idle mlx5_2");
+	assert_times(trial, 0, 2, 9);
+}
+
+static void a_lead_in_keeps_a_rise_that_was_last_read_before_it(void **state)
+{
+	struct trial *trial = *state;
+
+	trial_ports(trial, 1, 14 * GB);
+	trial->health_period = 5;
+	trial->rises[HEALTH_PACKET_SEQ_ERR] = 50000;
+	pass(trial, 20);
+	for (int second = 0; second < 5; second++) {
+		pass(trial, 1);
+		window_end_lead_in(trial->window);
+		assert_findings(trial, 1, "warning retransmits mlx5_0");
+	}
+}
+
 static void a_lead_in_shows_what_lasts_and_hides_what_has_ended(void **state)
 {
 	struct trial *trial = *state;
@@ -175,6 +203,8 @@ int main(void)
 		TRIAL(a_night_with_a_hang_and_two_spells_of_loss),
 		TRIAL(one_that_lasts_keeps_its_start_from_report_to_report),
 		TRIAL(a_rail_that_stops_for_seconds_and_goes_on),
+		TRIAL(a_rail_that_dies_and_takes_the_job_down),
+		TRIAL(a_lead_in_keeps_a_rise_that_was_last_read_before_it),
 		TRIAL(a_lead_in_shows_what_lasts_and_hides_what_has_ended),
 		TRIAL(a_span_that_begins_deep_within_a_hang),
 		TRIAL(a_job_that_dies_of_a_qp_error_and_one_that_just_ends),

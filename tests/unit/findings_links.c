@@ -182,6 +182,15 @@ static void one_fast_link_does_not_condemn_the_rest(void **state)
 	assert_findings(trial, 1, "info link-degraded mlx5_1; info link-degraded mlx5_2");
 }
 
+static void a_node_whose_links_are_all_down(void **state)
+{
+	struct trial *trial = *state;
+
+	trial_ports(trial, 1, 0)->link.state = PORT_DOWN;
+	trial_ports(trial, 1, 0)->link.state = PORT_DOWN;
+	assert_findings(trial, 1, "warning link-down mlx5_0; warning link-down mlx5_1");
+}
+
 static void most_links_may_be_the_slow_ones(void **state)
 {
 	struct trial *trial = *state;
@@ -274,6 +283,7 @@ int main(void)
 		TRIAL(so_does_a_device_whose_driver_has_just_loaded),
 		TRIAL(a_link_slower_than_its_peer),
 		TRIAL(one_fast_link_does_not_condemn_the_rest),
+		TRIAL(a_node_whose_links_are_all_down),
 		TRIAL(most_links_may_be_the_slow_ones),
 		TRIAL(an_ethernet_carrier_flaps_between_samples),
 		TRIAL(a_port_that_stays_armed_has_no_subnet_manager),

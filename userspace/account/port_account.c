@@ -10,6 +10,7 @@
 enum {
 	MISSED_READS = 2,
 	SMALLEST_PACKET_BYTES = 20,
+	BYTES_PER_ERROR = 1024, /* no link works at all with more errors than that */
 };
 
 static struct figure fold_counter(struct counter *counter, const struct counter_reading *reading,
@@ -21,10 +22,11 @@ static struct figure fold_counter(struct counter *counter, const struct counter_
 	return counter_change(&before, counter);
 }
 
-/* Generous: one function may count for four uplinks, and some drivers understate their rate. */
+/* On Ethernet one function may count for four uplinks, and some drivers understate their rate. */
 static double most_bytes_per_second(const struct link *link)
 {
-	return 4 * (double)max_u64(link->bytes_per_second.value, 25000000000);
+	return (link->layer == LINK_INFINIBAND ? 2 : 4) *
+	       (double)max_u64(link->bytes_per_second.value, 25000000000);
 }
 
 /*
@@ -113,7 +115,9 @@ void port_account_fold_counters(struct port_account *account, const struct port_
 	for (enum health_id id = 0; id < HEALTH_COUNT; id++) {
 		const struct figure rise = fold_guarded(
 			&port->health[id], &account->health_guards[id], &reading->health[id],
-			most_bytes_per_second(&reading->link) / SMALLEST_PACKET_BYTES,
+			most_bytes_per_second(&reading->link) / (id == HEALTH_PORT_XMIT_WAIT
+		                                                         ? SMALLEST_PACKET_BYTES
+		                                                         : BYTES_PER_ERROR),
 			reading->time_ns, fold->sequence);
 
 		if (counts_retries(health_kinds[id].class))

@@ -25,16 +25,17 @@ static void take_sized_work(struct qp_account *account, const struct port *port)
 	const struct ring_progress *ring = account->ring;
 	const bool by_probes = probes_see_all_sends(account);
 	const enum framing framing = account->qp.path.framing;
+	const struct posted *ring_ops = !by_probes && ring && ring->followed ? ring->ops : NULL;
 
-	account->by_ring = !by_probes && ring && ring->followed;
-	account->queue[TX].all_sized = by_probes || (account->by_ring && !ring->missed_requests);
+	account->by_ring = ring_ops != NULL;
+	account->queue[TX].all_sized = by_probes || (ring_ops && !ring->missed_requests);
 	/* Nothing but a receive brings a datagram in. */
 	account->queue[RX].all_sized =
 		account->polled && !account->newly_unpolled_ns &&
 		(account->qp.type == QP_UD || qp_is_management(account->qp.type));
 	for (enum operation operation = 0; operation < OP_COUNT; operation++) {
-		const struct posted posted = account->by_ring && operation != OP_RECV
-		                                     ? ring->ops[operation]
+		const struct posted posted = ring_ops && operation != OP_RECV
+		                                     ? ring_ops[operation]
 		                                     : qp_account_traced(account, operation);
 		struct queue_account *queue = &account->queue[operation == OP_RECV ? RX : TX];
 

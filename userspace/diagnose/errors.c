@@ -180,6 +180,29 @@ static struct rise rise_since(const history *moments, const struct mark *earlier
 	return rise;
 }
 
+/* A fault that began late is set against the traffic since, once it has lasted and goes on. */
+static struct rise rise_since_onset(const history *moments, const struct mark *earlier,
+                                    const struct port *port, enum health_id id)
+{
+	const struct rise whole = rise_since(moments, earlier, port, id);
+	const struct counter *counter = &port->health[id];
+	const struct mark *onset = earlier;
+	bool goes_on = false;
+
+	for (size_t i = 0; whole.count && i < moments->count; i++) {
+		const struct mark *mark = moment_mark(&moments->items[i], port->serial);
+
+		if (mark && mark->health[id].risen == earlier->health[id].risen)
+			onset = mark;
+		if (mark && mark->health[id].read_in < counter->read_in)
+			goes_on = mark->health[id].risen < counter->risen;
+	}
+
+	const struct rise since = goes_on ? rise_since(moments, onset, port, id) : whole;
+
+	return since.span.ns >= ABOUT_SECONDS(3) ? since : whole;
+}
+
 static struct rise weigh(struct rise rise, enum level before)
 {
 	const struct rule *rule = rule_for(rise.id);
@@ -258,7 +281,7 @@ static void judge_rises(struct watch *watch, struct report *report, const struct
 	struct rise worst[FAMILY_COUNT] = { 0 };
 
 	for (enum health_id id = 0; id < HEALTH_COUNT; id++) {
-		struct rise rise = weigh(rise_since(&watch->moments, earlier, port, id),
+		struct rise rise = weigh(rise_since_onset(&watch->moments, earlier, port, id),
 		                         record->error_levels[id]);
 
 		if (rise.level) {

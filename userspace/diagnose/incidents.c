@@ -131,5 +131,5 @@ void incidents_tell(struct incidents *incidents, struct report *report)
 	vec_keep(incident, &incidents->all, incident->is_open);
 	incidents->window_ns = report->later->monotonic_ns;
 	vec_keep(finding, &report->findings,
-	         !finding->seen_ns || finding->seen_ns > incidents->floor_ns);
+	         !finding->until_ns || finding->seen_ns > incidents->floor_ns);
 }

@@ -19,7 +19,7 @@ struct incident {
 
 struct incidents {
 	VEC(struct incident) all;
-	uint64_t floor_ns;  /* what was last seen by then is not told */
+	uint64_t floor_ns;  /* what had ended by then is not told */
 	uint64_t window_ns; /* when the window began */
 	bool has_reviewed;
 };

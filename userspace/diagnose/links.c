@@ -139,6 +139,9 @@ static void judge_down(const struct watch *watch, struct report *report, const s
 		TEXT_APPEND(finding->message, " while %zu of %zu rails are active", active, all);
 	} else if (options->rails.count) {
 		TEXT_APPEND(finding->message, ", and --rails names it");
+	} else if (all > 1 && !watch->filter->only.count && !watch->filter->except.count &&
+	           !vec_find(other, &report->later->ports, other->link.state != PORT_DOWN)) {
+		TEXT_APPEND(finding->message, ", and so is every other of the node");
 	} else {
 		finding->severity = SEVERITY_INFO;
 		TEXT_APPEND(finding->message, " and shows no sign of use");

@@ -171,7 +171,8 @@ static bool is_incident(const struct spell *spell)
 		       spell->ns >= ABOUT_SECONDS(3);
 	if (spell->end == SPELL_LASTS)
 		return false;
-	return spell->came_round || (spell->follows_quiet && !spell->kept_pace_before) ||
+	return spell->came_round || spell->ns >= STAGGER_NS * 3 / 2 ||
+	       (spell->follows_quiet && !spell->kept_pace_before) ||
 	       ((spell->follows_quiet || !spell->kept_pace_before) && spell->ns >= STAGGER_NS);
 }
 

@@ -13,7 +13,7 @@ struct finding *node_add_finding(struct fleet_node *node, const char *id, enum s
 bool node_warns_of(const struct fleet_node *node, const char *id, const struct fleet_rail *rail);
 
 /* Gives each rail of the nodes its place, and notes the cards that a node lacks. */
-void fleet_find_places(struct fleet *fleet, const struct fleet_group *group);
+void fleet_find_places(struct fleet *fleet, struct fleet_group *group);
 void fleet_check_traffic(const struct fleet *fleet, struct fleet_group *group);
 /* Gives the verdict, if it finds what a job waits for. */
 void fleet_check_sync(struct fleet *fleet);

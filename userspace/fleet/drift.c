@@ -160,22 +160,30 @@ static void check_adapter_count(struct fleet_group *group)
 			vec_push(&votes)->number = group->nodes[i].adapter_count;
 	}
 
-	const struct consensus rest = count_votes(&votes);
+	struct consensus rest = count_votes(&votes);
 
+	/* Nodes that each lack another card agree on a count, and yet the fullest is right. */
+	if (group->model && group->model->adapter_count > rest.number) {
+		rest = (struct consensus){ .number = group->model->adapter_count,
+			                   .voters = rest.voters };
+		for (size_t i = 0; i < group->count; i++)
+			rest.votes += group->nodes[i].adapter_count == rest.number;
+	}
 	for (size_t i = 0; i < group->count; i++) {
 		struct fleet_node *node = &group->nodes[i];
 
 		if (!node->report_count || node->adapter_count == rest.number)
 			continue;
 
-		struct finding *finding =
-			add_drift(node, NULL, &rest, node->missing ? LESS_IS_WRONG : BY_MAJORITY);
+		struct finding *finding = add_drift(node, NULL, &rest, BY_MAJORITY);
 
 		TEXT_FORMAT(finding->message,
 		            "its adapter count is %u where %zu of %zu nodes have %u",
 		            node->adapter_count, rest.votes, rest.voters, rest.number);
-		if (node->missing)
+		if (node->missing) {
+			finding->severity = SEVERITY_WARNING;
 			TEXT_APPEND(finding->message, ": it lacks the one at %s", node->missing);
+		}
 		TEXT_COPY(finding->hint, "look for a missing adapter with `lspci` and in `dmesg`; "
 		                         "the names of the others may have shifted");
 	}

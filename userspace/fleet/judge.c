@@ -131,6 +131,9 @@ static int worst_first(const void *left, const void *right)
 
 	if (a->finding->severity == b->finding->severity && a->node != b->node)
 		return a->node < b->node ? -1 : 1;
+	if (a->finding->severity == b->finding->severity &&
+	    (a->finding->until_ns || b->finding->until_ns))
+		return compare_u64(!a->finding->until_ns, !b->finding->until_ns) ?: compare_u64(a->finding->since_ns, b->finding->since_ns) ?: finding_order(a->finding, b->finding);
 	return finding_order(a->finding, b->finding);
 }
 

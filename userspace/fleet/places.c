@@ -65,10 +65,10 @@ static bool shares_bus(const struct fleet_node *node, const struct fleet_node *m
 
 		shared += other && other->settings[SETTING_BOARD] == rail->settings[SETTING_BOARD];
 	}
-	return shared && shared == min_u64(node->rails.count, model->rails.count);
+	return 2 * shared > min_u64(node->rails.count, model->rails.count);
 }
 
-void fleet_find_places(struct fleet *fleet, const struct fleet_group *group)
+void fleet_find_places(struct fleet *fleet, struct fleet_group *group)
 {
 	const struct fleet_node *model = find_model(fleet, group);
 
@@ -91,5 +91,7 @@ void fleet_find_places(struct fleet *fleet, const struct fleet_group *group)
 			if (by_address && !node->missing && !counterpart(node, rail))
 				node->missing = rail->address;
 		}
+		if (node->missing)
+			group->model = model;
 	}
 }

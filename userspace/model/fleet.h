@@ -82,6 +82,7 @@ struct fleet_group {
 	const char *job;
 	struct fleet_node *nodes; /* a part of the fleet's, outliers first */
 	size_t count;
+	const struct fleet_node *model;   /* while they are compared: one whose cards others lack */
 	VEC(struct fleet_column) columns; /* in natural order */
 };
 

@@ -27,7 +27,8 @@ void find_verbs_node(int directory, const char *folder, const char *device, char
 static bool shows_planes(int device, const char *name)
 {
 	DIR *siblings = directory_list(device, "device/infiniband");
-	const bool is_second = directory_next(siblings) && directory_next(siblings);
+	const bool is_first = directory_next(siblings);
+	const bool is_second = is_first && directory_next(siblings);
 	char node[16];
 
 	directory_close(siblings);

@@ -101,11 +101,12 @@ static void check_empty_table(const struct host_check *check, const struct port 
 	const bool has_other =
 		vec_find(row, &check->report->ports,
 	                 is_subject(check, row->port) && has_gid(check->facts, row->port));
+	const bool has_interface = port->link.netdev[0] && !port_is_virtual_function(port);
 	const enum severity severity =
-		has_other ? severity_of(check, port, &census) : SEVERITY_WARNING;
+		has_other && !has_interface ? severity_of(check, port, &census) : SEVERITY_WARNING;
 
 	/* A pod sees every function, and has an interface only on those that it was given. */
-	if (severity == SEVERITY_INFO && (port_is_virtual_function(port) || !port->link.netdev[0]))
+	if (severity == SEVERITY_INFO)
 		return;
 
 	struct finding *finding = finding_add(check->findings, "address-missing", severity, port);

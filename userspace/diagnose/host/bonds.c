@@ -31,6 +31,13 @@ static double rate_of(const struct member_change *change)
 	                                          : NAN;
 }
 
+static bool has_whole_bond(const struct host_facts *facts)
+{
+	return facts && vec_find(member, &facts->members,
+	                         member > facts->members.items &&
+	                                 member[-1].port_serial == member->port_serial);
+}
+
 static void check_member(const struct host_check *check, const struct port_report *row,
                          const struct bond_member *member)
 {
@@ -66,7 +73,9 @@ static void check_member(const struct host_check *check, const struct port_repor
 		TEXT_APPEND(add(check, port, SEVERITY_WARNING, member)->message,
 		            "runs at %g Gb/s, and another at %g", member->megabits / 1e3,
 		            fastest / 1e3);
-	} else if (count == 1 && strstr(port->adapter.name, "bond")) {
+	} else if (count == 1 &&
+	           (strstr(port->adapter.name, "bond") || has_whole_bond(check->facts) ||
+	            has_whole_bond(check->report->earlier->host))) {
 		TEXT_APPEND(add(check, port, SEVERITY_WARNING, member)->message,
 		            "is the only one left");
 	} else if (!member->may_stand_by && busiest >= busy_floor(port) &&

@@ -34,7 +34,9 @@ static const char *label_end(const char *start)
 
 	length -= length && host[length - 1] == ':';
 	TEXT_FORMAT(address, "%.*s", (int)length, host);
-	return inet_pton(AF_INET6, address, &parsed) == 1 ? host + length : end;
+	if (inet_pton(AF_INET6, address, &parsed) != 1)
+		return end;
+	return host + length + (host[length] == '%' ? strcspn(host + length, ": ") : 0);
 }
 
 const char *label_host(const char *label)
@@ -77,7 +79,8 @@ bool label_is_launcher(const char *label)
 
 bool label_could_be_host(const char *label, const char *last_words)
 {
-	const bool last_words_are_ssh = !last_words || text_starts_with(last_words, "ssh: ");
+	static const char *const of_a_login[] = { "ssh: ",  "bash: ",      "sh: ",
+		                                  "sudo: ", "Connection ", "Permission denied" };
 	static const char *const words[] = { "bash",       "debug1", "error",  "fatal",
 		                             "ibtrace",    "info",   "mpirun", "note",
 		                             "notice",     "salloc", "sbatch", "sh",
@@ -87,7 +90,11 @@ bool label_could_be_host(const char *label, const char *last_words)
 		if (strcasecmp(words[i], label) == 0)
 			return false;
 	}
-	return islower((unsigned char)label[0]) || strpbrk(label, digits) || last_words_are_ssh;
+	for (size_t i = 0; last_words && i < ARRAY_SIZE(of_a_login); i++) {
+		if (text_starts_with(last_words, of_a_login[i]))
+			return true;
+	}
+	return !last_words || islower((unsigned char)label[0]) || strpbrk(label, "0123456789-_");
 }
 
 struct hearing {

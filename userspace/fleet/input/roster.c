@@ -90,14 +90,12 @@ static void drop_false_failures(struct roster *roster)
 	vec_each(node, &fleet->nodes) {
 		if (node->status == NODE_FAILED || !node->hostname)
 			continue;
-		/* Its label may have the domain that its report's name lacks. */
-		const bool label_says_more =
-			node->label && strchr(node->label, '.') && !strchr(node->hostname, '.');
+		/* A label is the name that it was called by, whatever it calls itself. */
+		const char *name = fleet_text(fleet, node->label ? label_host(node->label) : NULL)
+		                           ?: node->hostname;
 
-		++*uses_of(roster, label_says_more ? fleet_text(fleet, label_host(node->label))
-		                                   : node->hostname);
-		++*value_of(roster,
-		            (struct roster_key){ .label = short_name(fleet, node->hostname) });
+		++*uses_of(roster, name);
+		++*value_of(roster, (struct roster_key){ .label = short_name(fleet, name) });
 	}
 	for (size_t i = fleet->nodes.count; i-- > 0;) {
 		const struct fleet_node *node = &fleet->nodes.items[i];
