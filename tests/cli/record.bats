@@ -31,6 +31,9 @@ mode_of() {
 	start_ibtrace record --sysfs "$SYSFS" -o run.zst 50ms
 	set_traffic mlx5_0 4096000 0
 	wait_for_reports 2
+	# The last sample reads the packets even if the bytes have stood still.
+	set_counter mlx5_0 port_xmit_data $((12288000 / 4))
+	wait_for_reports 3
 	set_traffic mlx5_0 12288000 8192
 	stop_ibtrace
 	run -0 "$IBTRACE" ports --from run.zst --json

@@ -263,6 +263,8 @@ void port_counters_read(struct port_counters *counters, const struct port_place 
 		read_error_counters(counters, place, everything, reading);
 		/* Last, so that little time passes before the PSNs are read. */
 		reading->time_ns = monotonic_ns();
+		for (size_t way = 0; everything && way < DIRECTION_COUNT; way++)
+			counters->traffic.is_still[way] = false;
 		read_traffic(counters, place, fetched, reading);
 		if (uses_firmware_files(counters))
 			back_off_if_all_failed(counters, reading);
