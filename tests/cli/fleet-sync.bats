@@ -17,7 +17,7 @@ outcome_of() {
 	esac
 }
 
-# bats test_tags=once
+# bats test_tags=once,slow
 @test "of 200 faults among 1,024 nodes, 95% are named, in under 5 s each, and no victim is" {
 	local seed outcomes
 	outcomes=$(

@@ -44,6 +44,7 @@ completions() {
 		printf "%s\n" "${COMPREPLY[@]}" | sort' - "$ROOT/packaging/completion.bash" "$@"
 }
 
+# bats test_tags=slow
 @test "install: a clone builds, installs under PREFIX and DESTDIR, works alone, and uninstalls" {
 	local places=(PREFIX=/opt/rdma "DESTDIR=$PWD/staged root")
 	git clone --quiet "file://$ROOT" clone

@@ -9,9 +9,10 @@
 #include <cmocka.h>
 
 #include "support/fabric.h"
+#include "support/scene.h"
 
 enum {
-	MIXES = 10000,
+	MIXES = SEEDS(10000),
 	SECONDS = 8,
 	PROCESSES = 4,
 };

@@ -13,7 +13,7 @@
 #include "support/trial.h"
 
 enum {
-	RUNS = 1000,
+	RUNS = SEEDS(1000),
 	MOST_RAILS = 16,
 	STEPS_PER_SECOND = 20,
 };

@@ -62,3 +62,10 @@ void histogram_record(histogram *to, uint64_t value);
 struct snapshot *scene_tick(struct scene *scene, double seconds);
 /* Ticks, and reports on the time since the snapshot before. It has no findings. */
 struct report *scene_report(struct scene *scene, double seconds);
+
+/* A generator's runs. The sanitized build makes a tenth of them, and the one as shipped all. */
+#ifdef __SANITIZE_ADDRESS__
+#define SEEDS(count) ((count) / 10)
+#else
+#define SEEDS(count) (count)
+#endif
