@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: Apache-2.0
 
+# bats file_tags=once
+
 load helpers
 
 setup_file() {
@@ -85,11 +87,12 @@ has_qp_in_error() {
 	start_pair 1 ib_write_bw -n 100000000 -u 12
 	wait_for_traffic r1a
 	wait_for_reports 2
-	tc qdisc add dev r1a root netem loss 100%
+	kill -KILL "$SERVER_PID"
+	wait_until -t 30 has_exited "$CLIENT_PID"
 	finish "$CLIENT_PID" || true
 	wait_for_reports 3
 	stop_ibtrace
-	run -3 "$IBTRACE" doctor --json --from "$run" -d rxe1a
+	run -3 --separate-stderr "$IBTRACE" doctor --json --from "$run" -d rxe1a
 	assert_equal "$(gojq -c '[.findings[] | select(.id == "qp-error") | .pid, .until > .since]' <<<"$output")" \
 		"[$CLIENT_PID,true]"
 	run -0 "$IBTRACE" events --from "$run" --json

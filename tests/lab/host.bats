@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0
 # doctor's checks of the host, on Soft-RoCE.
 
+# bats file_tags=once
+
 load helpers
 
 setup_file() {

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0
 # shellcheck disable=SC2154
 
+# bats file_tags=once
+
 load helpers
 
 setup_file() {

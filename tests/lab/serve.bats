@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0
 # One `serve`, with the capabilities of its systemd unit, scraped by Debian's Prometheus.
 
+# bats file_tags=once
+
 load helpers
 load ../support/serve
 

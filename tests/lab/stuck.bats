@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0
 # A rank that holds its mmap lock: whoever reads its environ or cmdline waits with it.
 
+# bats file_tags=once
+
 load helpers
 
 DISK=/run/frozen

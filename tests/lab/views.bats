@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0
 # The views over real traffic. Their layout and keys are tested on the host.
 
+# bats file_tags=once
+
 load helpers
 load user
 load ../support/screen

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0
 # Unmodified applications are found, named and attributed with nothing placed in them.
 
+# bats file_tags=once
+
 load helpers
 
 setup_file() {
