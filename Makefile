@@ -27,6 +27,10 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 LIBRARIES := -lbpf -ldw -lelf -lz -llzma -lbz2 -lzstd -lnl-3 -ljson-c -lunistring -levent_extra -levent_core \
 	-lncursesw -ltinfo -lcap -lm -pthread
 
+# RHEL and others ship few static archives. There the binary uses the system's libraries.
+STATIC = $(shell echo 'int main(void) { return 0; }' | \
+	$(CC) -static $(LDFLAGS) -xc - $(LIBRARIES) -o /dev/null 2>/dev/null && echo -static)
+
 ifeq ($(V),1)
 say := @true
 else
@@ -68,7 +72,7 @@ $(eval $(call flavour,$(BUILD)/sanitize,$$(CC),$$(SANITIZERS) -O1 -g))
 
 $(BUILD)/ibtrace: $(BUILD)/userspace/cli/main.o $(BUILD)/libibtrace.a
 	$(say) LINK $@
-	$(Q)$(CC) -static -Wl,--gc-sections $(LDFLAGS) $^ $(LIBRARIES) -o $@
+	$(Q)$(CC) $(STATIC) -Wl,--gc-sections $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
 $(BUILD)/sanitize/ibtrace: $(BUILD)/sanitize/userspace/cli/main.o $(BUILD)/sanitize/libibtrace.a
 	$(say) LINK $@

@@ -6,12 +6,13 @@
 /* X(bus driver, RDMA module, libibverbs provider, the traits of struct rdma_driver) */
 #define DRIVERS(X)                                                                                 \
 	X("mlx5_core", "mlx5_ib", "mlx5", .has_devx = true)                                        \
+	X("mlx5_core.sf", "mlx5_ib", "mlx5", .has_devx = true)                                     \
 	X("mlx4_core", "mlx4_ib", "mlx4", )                                                        \
 	X("ib_mthca", "ib_mthca", "mthca", )                                                       \
 	X("efa", "efa", "efa", .dead_psns = true, .own_gpu_path = true)                            \
-	X("hfi1", "hfi1", "hfi1verbs", )                                                           \
-	X("ib_qib", "ib_qib", "ipathverbs", )                                                      \
-	X("bnxt_en", "bnxt_re", "bnxt_re", )                                                       \
+	X("hfi1", "hfi1", "hfi1verbs", .psm_device = "hfi1_")                                      \
+	X("ib_qib", "ib_qib", "ipathverbs", .psm_device = "ipath")                                 \
+	X("bnxt_en", "bnxt_re", "bnxt_re", .lazy_counters = true)                                  \
 	X("ice", "irdma", "irdma", .dead_psns = true)                                              \
 	X("i40e", "irdma", "irdma", .dead_psns = true)                                             \
 	X("idpf", "irdma", "irdma", .dead_psns = true)                                             \
@@ -39,6 +40,8 @@
 	  .answers_in_full = true)                                                                 \
 	X(irdma, "irdma", "irdma", NEED_IF_PRESENT, { RDMA_DRIVER_IRDMA })                         \
 	X(bnxt_re, "bnxt_re", "bnxt_re", NEED_FOR_EVENTS, { RDMA_DRIVER_BNXT_RE })                 \
+	X(ionic, "ionic_rdma", "ionic", NEED_IF_PRESENT, { DRIVER_ID_IONIC })                      \
+	X(siw, "siw", "siw", NEED_FOR_EVENTS, { RDMA_DRIVER_SIW })                                 \
 	X(rdmavt, "rdmavt", "rvt", NEED_FOR_EVENTS, { RDMA_DRIVER_HFI1, RDMA_DRIVER_QIB })
 
 /* Those that count traffic under hw_counters/: X({ TX, RX bytes }, { TX, RX packets }), as sums. */

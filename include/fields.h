@@ -66,8 +66,10 @@
 	X(WC_BYTES, ib_wc, byte_len)                                                               \
 	X(WC_QP, ib_wc, qp)
 
-/* These are in a module's types only. Without them, what they would tell stays unknown. */
+/* These come from a module's types, or from the survey. Without them, what they would tell stays
+ * unknown. */
 #define MODULE_FIELDS(X)                                                                           \
+	X(PD_TASK, ib_pd, res.task)                                                                \
 	X(CM_DEVICE, rdma_id_private, id.device)                                                   \
 	X(CM_PORT, rdma_id_private, id.port_num)                                                   \
 	X(CM_PEER, rdma_id_private, id.route.addr.dst_addr)                                        \

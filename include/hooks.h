@@ -34,10 +34,12 @@ struct hook_config {
 	__u64 unique_id_owners[UNIQUE_ID_OWNERS][OWNER_NAME_WORDS]; /* names, padded with zeros */
 	__u64 pid_namespace_device;
 	__u64 pid_namespace_inode;
+	__u64 page_bytes;
 	struct layout layout;
 	__u8 argument_counts[HOOK_COUNT]; /* fexit finds the result after the arguments */
 	__u8 driver_id;
 	__u8 hides_qps; /* the driver does GSI and registration work on QPs of its own */
+	__u8 padding[7];
 };
 
 /* A kretprobe finds the arguments that its kprobe saved by where the caller's stack was. */

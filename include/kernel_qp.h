@@ -85,10 +85,10 @@ struct kernel_state {
 	__u32 type_is_wrong;
 	__u32 asking_thread; /* in our pid namespace; 0: none */
 	__u32 wants_notices;
-	__u32 padding;
+	__u32 padding[11];
 
 	/* Each is written by other CPUs, so none shares a cache line with what every post reads. */
-	__u64 last_serial __attribute__((aligned(64)));
+	__u64 last_serial;
 	__u64 ended_count; /* of all that were ever put in `ended_qps` */
 	__u64 notices_lost;
 	struct query_answer answer;

@@ -25,6 +25,13 @@ enum {
 	SERVICE_DC = 5,
 };
 
+enum {
+	COMMAND_NUMBER_AT = 8, /* the byte of a firmware command at which it names its object */
+	/* The flags of a struct ib_umem, which are bit fields after its address. */
+	UMEM_WRITABLE = 1,
+	UMEM_DMABUF = 4,
+};
+
 struct context_key {
 	__u64 adapter; /* the address of its struct mlx5_core_dev */
 	__u64 qpn;

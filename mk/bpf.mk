@@ -4,7 +4,8 @@
 TARGET := $(shell $(CC) -dumpmachine)
 BPF_ARCH := $(if $(filter aarch64%,$(TARGET)),arm64,x86)
 BPF_SOURCES := $(wildcard bpf/*/*.bpf.c)
-BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter \
+# Older verifiers refuse a structure on the stack whose padding is unset, so there may be none.
+BPF_FLAGS := -Wpadded -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter \
 	-D__TARGET_ARCH_$(BPF_ARCH) -Ibpf -Iinclude -Ivmlinux -idirafter /usr/include/$(TARGET) \
 	-idirafter /usr/$(TARGET)/include
 SKELETONS := $(patsubst %.bpf.c,$(BUILD)/skeletons/%.skel.h,$(notdir $(BPF_SOURCES)))

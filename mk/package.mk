@@ -84,5 +84,6 @@ arm64 dist-arm64:
 		LDFLAGS="-L$$sysroot/usr/lib/aarch64-linux-gnu -L$$sysroot/lib/aarch64-linux-gnu"
 
 test-arm64: arm64
-	@scripts/install-packages test
+	@scripts/install-packages lab test
 	@bats tests/arm64
+	@IBTRACE=$(BUILD)/arm64/ibtrace scripts/lab/test arm64 tests/kernels/portable.bats

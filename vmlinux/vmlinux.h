@@ -5,6 +5,9 @@
 
 #include <linux/types.h>
 
+/* None of these is ever on the stack. */
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wpadded"
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct ns_common {
@@ -34,7 +37,20 @@ struct signal_struct {
 	struct pid *pids[2];
 };
 
+struct file {
+	void *private_data;
+};
+
+struct fdtable {
+	struct file **fd;
+};
+
+struct files_struct {
+	struct fdtable *fdt;
+};
+
 struct task_struct {
+	struct files_struct *files;
 	struct task_struct *group_leader;
 	struct signal_struct *signal;
 	char comm[16];
@@ -44,10 +60,6 @@ struct list_head {
 	struct list_head *next;
 };
 
-struct file {
-	void *private_data;
-};
-
 struct bpf_iter__task_file {
 	struct file *file;
 };
@@ -55,3 +67,4 @@ struct bpf_iter__task_file {
 #include "ib_verbs.h"
 
 #pragma clang attribute pop
+#pragma clang diagnostic pop

@@ -29,7 +29,6 @@ enum command {
 
 /* Byte offsets in a command, and in the QP's context that follows. Numbers are big-endian. */
 enum {
-	NUMBER_AT = 8,
 	CONTEXT_AT = 24,
 	SERVICE_AT = 0,
 	MTU_AT = 8,
@@ -47,9 +46,6 @@ enum {
 	DRIVER_MLX5 = 1,
 	LOW_24 = 0xffffff,
 	BLOCK_BYTES = 64,
-	DOORBELL_PAGE_BYTES = 4096,
-	UMEM_WRITABLE = 1,
-	UMEM_DMABUF = 4,
 	LIST_STRETCH = 256,
 	LIST_STRETCHES = 1024,
 };
@@ -107,7 +103,7 @@ __noinline int note_command(__u64 adapter, __u64 in, __u64 out)
 		return 0;
 
 	const struct context_key key = {
-		adapter, word_at((command == CREATE_QP ? out : in) + NUMBER_AT) & LOW_24
+		adapter, word_at((command == CREATE_QP ? out : in) + COMMAND_NUMBER_AT) & LOW_24
 	};
 	const struct qp_context blank = { 0 };
 
@@ -162,7 +158,7 @@ static __always_inline void describe_verbs_qp(struct user_object *found, __u64 q
 	found->address = READ(__u64, qp, MLX5_BUFFER) + READ(__u32, qp, MLX5_RING_OFFSET);
 	found->length = (__u64)READ(__u32, qp, MLX5_RING_BLOCKS) * BLOCK_BYTES;
 	found->doorbell = READ(__u64, READ(__u64, qp, MLX5_DOORBELL_PAGE), MLX5_PAGE_ADDRESS) +
-	                  READ(__u64, qp, MLX5_DOORBELL_DMA) % DOORBELL_PAGE_BYTES;
+	                  READ(__u64, qp, MLX5_DOORBELL_DMA) % config.page_bytes;
 	found->cq_address = cq_address(READ(__u64, qp, QP_SEND_CQ));
 }
 
@@ -177,10 +173,11 @@ static __always_inline bool describe_devx(struct user_object *found, __u64 objec
 	                                      : OBJECT_DEVX_CQ;
 	found->number = id & LOW_24;
 	return (command == CREATE_QP || command == CREATE_DCT || command == CREATE_CQ) &&
-	       (word_at(object + offset_of_DEVX_DESTROY() + NUMBER_AT) & LOW_24) == found->number;
+	       (word_at(object + offset_of_DEVX_DESTROY() + COMMAND_NUMBER_AT) & LOW_24) ==
+	               found->number;
 }
 
-/* The flags are bit fields, which follow the address. A dma-buf's address is no pointer. */
+/* A dma-buf's address is no pointer. */
 static __always_inline bool describe_memory(struct user_object *found, __u64 umem)
 {
 	const __u8 flags = READ(__u8, umem + sizeof(__u64), UMEM_ADDRESS);

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: Apache-2.0
-# The cross-build, under QEMU's user mode, which cannot load BPF. `make test-arm64` runs this.
+# The cross-build, under QEMU's user mode, which cannot load BPF. `make test-arm64` runs this,
+# and then the short suite on an arm64 kernel.
 
 load ../cli/helpers
 load ../support/serve
@@ -22,7 +23,7 @@ ARM64=$ROOT/build/arm64
 
 @test "arm64: every BPF object is built, and kprobes read arm64's registers" {
 	local source
-	for source in "$ROOT"/bpf/*.bpf.c; do
+	for source in "$ROOT"/bpf/*/*.bpf.c; do
 		[ -s "$ARM64/bpf/$(basename "$source" .c).o" ]
 	done
 	# The saved stack pointer follows 31 registers on arm64, and 19 on x86.

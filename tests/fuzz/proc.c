@@ -33,7 +33,8 @@ static void parse_as_text(void)
 	if (parse_process_stat(text, &stat))
 		assert(memchr(stat.name, '\0', sizeof(stat.name)));
 	parse_status_number(text, "Uid:");
-	parse_rank(text, content_size, &(struct identity){ 0 });
+	environment_identify(&(struct environment){ text, content_size }, &(struct identity){ 0 });
+	parse_pod_folder(text, &(struct identity){ 0 });
 	parse_cgroups(text, &identity);
 	assert(memchr(identity.job, '\0', sizeof(identity.job)));
 	assert(memchr(identity.pod, '\0', sizeof(identity.pod)));

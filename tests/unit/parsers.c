@@ -9,6 +9,7 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "base/values.h"
+#include "collect/os/environment.h"
 #include "collect/os/process_text.h"
 #include "collect/os/sysfs_value.h"
 
@@ -104,19 +105,31 @@ static void pods_and_containers_are_found_under_both_cgroup_drivers(void **state
 	assert_string_equal(docker.pod, "");
 }
 
+/* `variables` have spaces between them. */
+static struct identity launched(const char *cgroups, const char *variables)
+{
+	struct identity identity = in_cgroups(cgroups);
+	char text[256];
+
+	TEXT_COPY(text, variables);
+	for (char *rest = text; strsep(&rest, " ");)
+		continue;
+	environment_identify(&(struct environment){ text, strlen(variables) }, &identity);
+	return identity;
+}
+
 static void a_sluid_names_the_job_until_its_number_is_known(void **state)
 {
-	static const char environment[] = "HOME=/\0SLURM_JOB_ID=81234";
-	struct identity task =
-		in_cgroups("0::/system.slice/slurmstepd.scope/sEKNKTV3WPV500/step_0/user/task_0\n");
-	struct identity daemon = in_cgroups("0::/system.slice/slurmstepd.scope/system\n");
+	static const char step[] =
+		"0::/system.slice/slurmstepd.scope/sEKNKTV3WPV500/step_0/user/task_0\n";
+	const struct identity task = launched(step, "HOME=/ SLURM_JOB_ID=81234");
+	const struct identity daemon =
+		launched("0::/system.slice/slurmstepd.scope/system\n", "SLURM_JOB_ID=81234");
 	const char *wanted[] = { "sEKNKTV3WPV500" };
 	const struct selection selection = { .jobs = { wanted, 1, 1 } };
 
 	(void)state;
-	assert_string_equal(task.job, "sEKNKTV3WPV500");
-	parse_job_number(environment, sizeof(environment), &task);
-	parse_job_number(environment, sizeof(environment), &daemon);
+	assert_string_equal(in_cgroups(step).job, "sEKNKTV3WPV500");
 	assert_string_equal(task.job, "81234");
 	assert_string_equal(daemon.job, "");
 	assert_true(selection_takes(&selection, &task));
@@ -124,23 +137,66 @@ static void a_sluid_names_the_job_until_its_number_is_known(void **state)
 	assert_false(selection_takes(&selection, &task));
 }
 
-static struct figure rank_in(const char *environment, size_t length)
-{
-	struct identity identity = { 0 };
-
-	parse_rank(environment, length, &identity);
-	return identity.rank;
-}
-
 static void the_innermost_launcher_gives_the_rank(void **state)
 {
-	static const char nested[] = "SLURM_PROCID=1\0LOCAL_RANK=3\0RANK=11";
-	static const char text[] = "RANK=secret\0PMIX_RANK=";
+	(void)state;
+	assert_int_equal(launched("0::/", "SLURM_PROCID=1 LOCAL_RANK=3 RANK=11").rank.value, 11);
+	assert_int_equal(launched("0::/", "SLURM_PROCID=1").rank.value, 1);
+	assert_false(launched("0::/", "RANK=secret PMIX_RANK=").rank.known);
+}
+
+/* docs/drivers.md says where each of these was read. */
+static void every_scheduler_and_launcher_gives_job_and_rank(void **state)
+{
+	static const struct {
+		const char *cgroups, *variables, *job, *asked_for, *another;
+	} cases[] = {
+		{ "4:cpuset:/pbs_jobs.service/jobid/4711.pbs01\n0::/system.slice/pbs.service",
+		  "PMI_RANK=5 PMI_SIZE=8 MPI_LOCALRANKID=1 MPI_LOCALNRANKS=4", "4711", "4711.pbs01",
+		  "471" },
+		{ "0::/pbs_jobs.service/jobs/4711[3].pbs01", "PMIX_RANK=5", "4711[3]", "4711",
+		  "4711[4]" },
+		{ "0::/system.slice/pbs.service",
+		  "PBS_JOBID=4711.pbs01.example OMPI_COMM_WORLD_RANK=5", "4711", "4711", "47110" },
+		{ "7:memory:/lsf/cluster1/job.902.31337.1700000000",
+		  "MV2_COMM_WORLD_RANK=5 MV2_COMM_WORLD_SIZE=8", "902", "902", "31337" },
+		{ "0::/system.slice/lsfd.service", "LSB_JOBID=902 LSB_JOBINDEX=0 RANK=5", "902",
+		  "902", "90" },
+		{ "0::/system.slice/lsfd.service", "LSB_JOBID=902 LSB_JOBINDEX=2 RANK=5", "902[2]",
+		  "902[2]", "902[1]" },
+		{ "0::/ocs8012.slice/ocs8012-jobs.slice/ocs8012.66.scope",
+		  "JOB_ID=66 SGE_TASK_ID=undefined SGE_JOB_SPOOL_DIR=/spool/66.1 PMI_RANK=5", "66",
+		  "66", "6" },
+		{ "0::/", "JOB_ID=66 SGE_TASK_ID=2 SGE_JOB_SPOOL_DIR=/spool/66.2 PMI_RANK=5",
+		  "66.2", "66", "66.3" },
+		{ "0::/system.slice/slurmstepd.scope/job_7/step_0", "PBS_JOBID=8 SLURM_PROCID=5",
+		  "7", "7", "8" },
+	};
 
 	(void)state;
-	assert_int_equal(rank_in(nested, sizeof(nested)).value, 11);
-	assert_int_equal(rank_in(nested, sizeof("SLURM_PROCID=1")).value, 1);
-	assert_false(rank_in(text, sizeof(text)).known);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const struct identity rank = launched(cases[i].cgroups, cases[i].variables);
+
+		assert_string_equal(rank.job, cases[i].job);
+		assert_int_equal(rank.rank.value, 5);
+		assert_true(is_of_job(&rank, cases[i].asked_for));
+		assert_false(is_of_job(&rank, cases[i].another));
+	}
+	assert_string_equal(launched("0::/ci", "JOB_ID=66 PBS_JOBID=secret").job, "");
+}
+
+static void a_pod_is_known_from_another_pod_and_by_its_name(void **state)
+{
+	struct identity pod = in_cgroups(
+		"0::/../../../burstable/pod1f2e3d4c-0000-4111-8222-0123456789ab/" CONTAINER);
+
+	(void)state;
+	assert_false(parse_pod_folder("ml_other_9f2e3d4c-0000-4111-8222-0123456789ab", &pod));
+	assert_false(parse_pod_folder("lost+found", &pod));
+	assert_true(parse_pod_folder("ml_trainer-0_1f2e3d4c-0000-4111-8222-0123456789ab", &pod));
+	assert_true(is_of_job(&pod, "ml/trainer-0"));
+	assert_true(is_of_job(&pod, "trainer-0"));
+	assert_false(is_of_job(&pod, "ml"));
 }
 
 static void durations_take_units_and_nothing_else(void **state)
@@ -182,6 +238,8 @@ int main(void)
 		cmocka_unit_test(a_name_cannot_shift_the_fields_of_stat),
 		cmocka_unit_test(slurm_jobs_are_found_under_both_cgroup_versions),
 		cmocka_unit_test(pods_and_containers_are_found_under_both_cgroup_drivers),
+		cmocka_unit_test(every_scheduler_and_launcher_gives_job_and_rank),
+		cmocka_unit_test(a_pod_is_known_from_another_pod_and_by_its_name),
 		cmocka_unit_test(the_innermost_launcher_gives_the_rank),
 		cmocka_unit_test(durations_take_units_and_nothing_else),
 		cmocka_unit_test(outside_text_stays_text),

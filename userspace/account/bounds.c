@@ -116,6 +116,9 @@ static void settle_way(const struct wire *wire, claim_list *claims, enum directi
 
 void bounds_settle(const struct wire *wire, claim_list *claims)
 {
+	struct wire dated = *wire;
+
+	dated.counted &= !wire->is_undated;
 	for (enum direction way = 0; way < DIRECTION_COUNT; way++)
-		settle_way(wire, claims, way);
+		settle_way(&dated, claims, way);
 }

@@ -23,7 +23,8 @@ struct wire_way {
 };
 
 struct wire {
-	bool counted; /* its bytes and packets are known */
+	bool is_undated; /* its counters may be of an earlier moment than its PSNs */
+	bool counted;    /* its bytes and packets are known */
 	struct wire_way way[DIRECTION_COUNT];
 	double least_header, header, most_header; /* per packet */
 	double most_payload;                      /* of a packet that the counters can see */

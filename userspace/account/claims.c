@@ -2,6 +2,7 @@
 #include "account/claims.h"
 
 #include "account/bounds.h"
+#include "model/drivers.h"
 
 enum {
 	LEAST_MTU = 256,
@@ -21,6 +22,7 @@ struct wire wire_of(const struct port_account *port)
 	const enum framing framing = port->port.link.framing;
 	struct wire wire = {
 		.counted = true,
+		.is_undated = driver_of(&port->port.adapter).lazy_counters,
 		.least_header = least_header_bytes(framing, port->port.source),
 		.header = packet_header_bytes(framing),
 		.most_header = packet_header_bytes(framing ? framing : FRAMING_ROCE_V2_IPV6) +

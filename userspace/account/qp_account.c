@@ -223,6 +223,7 @@ void qp_account_fold_traced(struct qp_account *account, const struct traced_qp *
 	account->ended |= traced->destroyed;
 	account->probed = traced->probed;
 	account->polled = traced->polled;
+	account->may_be_skipped = traced->may_be_skipped;
 	account->newly_unprobed_ns = take_rise(&account->unprobed_ns, traced->unprobed_ns);
 	account->newly_unpolled_ns = take_rise(&account->unpolled_ns, traced->unpolled_ns);
 	/* Most of a node's QPs are never probed, and these are two fifths of an account. */

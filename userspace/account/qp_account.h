@@ -79,6 +79,7 @@ struct qp_account {
 	uint64_t traced_in; /* the sequence number of the last observation that held it */
 	bool probed;
 	bool polled;
+	bool may_be_skipped;
 	uint64_t unprobed_ns;
 	uint64_t unpolled_ns;
 	struct traced_op *ops; /* OP_COUNT, as last folded in; NULL until it has posted */

@@ -15,7 +15,7 @@ static bool probes_see_all_sends(const struct qp_account *account)
 
 	for (enum operation operation = 0; account->ops && operation < OP_RECV; operation++)
 		has_posted |= account->ops[operation].count > 0;
-	return account->probed &&
+	return account->probed && !account->may_be_skipped &&
 	       (is_kernels(account) || (has_posted && !account->newly_unprobed_ns));
 }
 
@@ -31,7 +31,7 @@ static void take_sized_work(struct qp_account *account, const struct port *port)
 	account->queue[TX].all_sized = by_probes || (ring_ops && !ring->missed_requests);
 	/* Nothing but a receive brings a datagram in. */
 	account->queue[RX].all_sized =
-		account->polled && !account->newly_unpolled_ns &&
+		account->polled && !account->newly_unpolled_ns && !account->may_be_skipped &&
 		(account->qp.type == QP_UD || qp_is_management(account->qp.type));
 	for (enum operation operation = 0; operation < OP_COUNT; operation++) {
 		const struct posted posted = ring_ops && operation != OP_RECV

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "feed/recorded.h"
+#include "feed/unmatched.h"
 #include "feed/window.h"
 #include "view/json/report.h"
 
@@ -20,6 +21,7 @@ struct run {
 	const struct options *options;
 	const struct loop *loop;
 	struct window *window;
+	struct unmatched unmatched;
 	bool has_lead_in;
 	FILE *out;
 	const char *file; /* NULL for a standard stream */
@@ -97,8 +99,12 @@ static enum outcome take_item(struct run *run, const struct feed_item *item)
 	if (run->has_lead_in)
 		window_end_lead_in(run->window);
 	run->has_lead_in = false;
+	unmatched_feed(&run->unmatched, item->snapshot);
 	if (item->closes_window)
 		report_on_window(run);
+	/* A recording's job may begin later. A live run may never end. */
+	if (item->closes_window && !run->options->recording.from)
+		unmatched_end(&run->unmatched);
 	return fflush(run->out) != 0 || ferror(run->out) ? write_failed(run) : GOING_ON;
 }
 
@@ -112,6 +118,8 @@ static enum outcome drain(struct run *run, struct feed *feed)
 	enum outcome outcome = GOING_ON;
 
 	run->window = window_new(&run->options->report);
+	if (!run->options->command)
+		unmatched_begin(&run->unmatched, &run->options->report.selection);
 	run->has_lead_in = run->options->recording.from && run->options->recording.since.text;
 	if (run->has_lead_in)
 		span_look_behind(recorded_feed_span(feed), lead_in, run->window);
@@ -128,6 +136,7 @@ static enum outcome drain(struct run *run, struct feed *feed)
 		snapshot_release(item.snapshot);
 	}
 	window_free(run->window);
+	unmatched_end(&run->unmatched);
 	return outcome;
 }
 

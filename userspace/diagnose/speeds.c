@@ -32,7 +32,9 @@ static uint64_t rate_of(const struct port *port)
 
 static bool meets_expectation(const struct port *port, const struct finding_options *options)
 {
-	const uint64_t capacity = rate_of(port) * (port_is_bond(port) ? BOND_MEMBERS : 1);
+	/* A rate without lanes is the interface's, which counts every member. */
+	const uint64_t capacity =
+		rate_of(port) * (port_is_bond(port) && port->link.lanes.known ? BOND_MEMBERS : 1);
 
 	return !capacity || capacity >= (uint64_t)options->expected_gbps * BYTES_PER_GIGABIT;
 }

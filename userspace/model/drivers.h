@@ -10,6 +10,8 @@ struct rdma_driver {
 	const char *rdma_module;
 	const char *provider;         /* libPROVIDER-rdmavNN.so */
 	const char *node_description; /* by which a software device is known */
+	const char *psm_device; /* /dev/ has it with a number; PSM opens it and bypasses verbs */
+	bool lazy_counters;     /* they move once a second */
 	bool dead_psns;
 	bool has_devx;             /* applications can make QPs that the kernel does not list */
 	bool resends_without_loss; /* so duplicates prove nothing */

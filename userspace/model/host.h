@@ -185,6 +185,7 @@ struct host_process {
 	uint64_t near_numa_nodes; /* a bit for each node close to a CPU that it may run on */
 
 	/* The rest is for a rank without a device. */
+	char transport[16]; /* the library that it has for RDMA, if it is no rank after all */
 	bool has_own_root;
 	struct user_stack stack;
 	uint64_t watched_ns; /* the time that the two byte counts cover */

@@ -21,7 +21,7 @@ static bool same_process(const struct process_id *wanted, const struct process_i
 	       (!wanted->start_ticks || wanted->start_ticks == process->start_ticks);
 }
 
-static bool descends_from(const struct identity *identity, const struct process_id *wanted)
+bool descends_from(const struct identity *identity, const struct process_id *wanted)
 {
 	for (size_t i = 0; i < MAX_ANCESTORS && identity->ancestors[i].pid; i++) {
 		if (same_process(wanted, &identity->ancestors[i]))
@@ -30,13 +30,24 @@ static bool descends_from(const struct identity *identity, const struct process_
 	return same_process(wanted, &identity->process);
 }
 
-/* Slurm 26.05 names a job's cgroup by its SLUID, which --job takes too. */
-static bool is_of_job(const struct identity *identity, const char *job)
+/* Whether `longer` is `id` with a server's name, or with the number of an array's task. */
+static bool extends(const char *longer, const char *id)
 {
+	return id[0] && text_starts_with(longer, id) && strchr(".[", longer[strlen(id)]);
+}
+
+bool is_of_job(const struct identity *identity, const char *job)
+{
+	/* Slurm 26.05 names a job's cgroup by its SLUID. */
 	static const char scope[] = "slurmstepd.scope/";
 	const char *folder = identity->job[0] ? strstr(identity->cgroup, scope) : NULL;
+	char pod[sizeof(identity->pod_namespace) + sizeof(identity->pod_name)];
 
-	return text_equal(job, identity->job) || text_equal(job, identity->pod) ||
+	TEXT_FORMAT(pod, "%s/%s", identity->pod_namespace, identity->pod_name);
+	return extends(job, identity->job) || extends(identity->job, job) ||
+	       text_equal(job, identity->pod) ||
+	       (identity->pod_name[0] &&
+	        (text_equal(job, identity->pod_name) || text_equal(job, pod))) ||
 	       (folder && text_starts_with(folder + strlen(scope), job) &&
 	        strcspn(folder + strlen(scope), "/") == strlen(job));
 }
@@ -57,7 +68,11 @@ bool job_identity(const struct identity *member, struct identity *group)
 		return false;
 	TEXT_COPY(group->name, member->job[0] ? member->job : member->pod);
 	TEXT_COPY(group->job, member->job);
-	TEXT_COPY(group->pod, member->job[0] ? "" : member->pod);
+	if (!member->job[0]) {
+		TEXT_COPY(group->pod, member->pod);
+		TEXT_COPY(group->pod_name, member->pod_name);
+		TEXT_COPY(group->pod_namespace, member->pod_namespace);
+	}
 	TEXT_FORMAT(group->id, "%s:%s", member->job[0] ? "job" : "pod", group->name);
 	return true;
 }

@@ -36,7 +36,9 @@ struct identity {
 	char user[33];
 	char cgroup[256];
 	char job[32];
-	char pod[64];
+	char pod[64]; /* its UID */
+	char pod_name[96];
+	char pod_namespace[64];
 	char container[16];
 	struct figure rank;
 	uint32_t first_rank,
@@ -48,7 +50,7 @@ struct identity {
 /* -p, --job and COMMAND. An empty selection takes everything. */
 struct selection {
 	VEC(struct process_id) processes; /* with their descendants */
-	string_list jobs;                 /* Slurm jobs and pods */
+	string_list jobs;                 /* jobs and pods */
 };
 
 const char *consumer_kind_name(enum consumer_kind kind);
@@ -56,5 +58,9 @@ const char *consumer_kind_name(enum consumer_kind kind);
 bool same_job(const struct identity *a, const struct identity *b);
 /* The group of its job or pod. False, with an empty group, if it has neither. */
 bool job_identity(const struct identity *member, struct identity *group);
+/* By the job's id, or the pod's UID, NAME or NAMESPACE/NAME. */
+bool is_of_job(const struct identity *identity, const char *job);
+/* It is its own descendant. */
+bool descends_from(const struct identity *identity, const struct process_id *wanted);
 bool selection_is_empty(const struct selection *selection);
 bool selection_takes(const struct selection *selection, const struct identity *identity);

@@ -102,6 +102,7 @@ struct traced_qp {
 
 	bool probed;          /* post probes have been on it, so `ops` means something */
 	bool polled;          /* poll probes too, so ops[OP_RECV].bytes does */
+	bool may_be_skipped;  /* the kernel has just kept a probe from running, perhaps on it */
 	uint64_t unprobed_ns; /* how long they have been off it since first asked for */
 	uint64_t unpolled_ns;
 	struct traced_op ops[OP_COUNT];

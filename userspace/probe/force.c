@@ -36,10 +36,13 @@ bool is_forced(const char *fallback)
 static bool is_fallback(const char *word)
 {
 #define WRONG(id, type, path) "wrong=" #type "." #path,
-	static const char *const plain[] = {
-		"old-kernel", "no-btf",         "no-module-btf",
-		"own-layout", "unsafe-returns", KERNEL_FIELDS(WRONG) MODULE_FIELDS(WRONG)
-	};
+	static const char *const plain[] = { "old-kernel",
+		                             "no-btf",
+		                             "no-module-btf",
+		                             "no-survey",
+		                             "own-layout",
+		                             "unsafe-returns",
+		                             KERNEL_FIELDS(WRONG) MODULE_FIELDS(WRONG) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(plain); i++) {
 		if (text_equal(word, plain[i]))

@@ -18,8 +18,11 @@ static void learn(const struct btf *vmlinux)
 		return;
 
 	const int link_info = btf__find_by_name_kind(vmlinux, "bpf_link_info", BTF_KIND_STRUCT);
+	const int program_info = btf__find_by_name_kind(vmlinux, "bpf_prog_info", BTF_KIND_STRUCT);
 	const int32_t misses = layout_offset(vmlinux, link_info, "perf_event.kprobe.missed");
 
+	/* Both came with Linux 5.12, and a vendor's backport of BPF brings both. */
+	features.verifier_is_old = layout_offset(vmlinux, program_info, "recursion_misses") < 0;
 	features.maps_grow = btf__find_by_name_kind(vmlinux, "bpf_mem_alloc", BTF_KIND_STRUCT) > 0;
 	features.kprobe_misses_offset = misses > 0 ? (uint32_t)misses : 0;
 }

@@ -10,6 +10,7 @@ struct btf;
 
 struct kernel_features {
 	/* Tracing programs may allocate map entries: "bpf: Add bpf_mem_alloc", Linux 6.1. */
+	bool verifier_is_old; /* global functions take no pointers */
 	bool maps_grow;
 	/* Where a link's info counts a kprobe's misses; 0 before they were counted, Linux 6.7. */
 	uint32_t kprobe_misses_offset;

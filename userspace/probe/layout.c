@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "probe/layout.h"
 
+#include <fcntl.h>
 #include <string.h>
 
 #include <bpf/btf.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "probe/force.h"
 
@@ -108,14 +110,32 @@ bool layout_has_objects(const struct layout *layout)
 	return true OBJECT_FIELDS(IS_KNOWN);
 }
 
+const char *layout_field_name(enum field field)
+{
+	return fields[field].name;
+}
+
+bool layout_needs_survey(void)
+{
+	return (is_forced("no-module-btf") || !file_exists(AT_FDCWD, BTF_DIRECTORY "/ib_core")) &&
+	       file_exists(AT_FDCWD, "/sys/module/ib_core/initstate") &&
+	       file_exists(AT_FDCWD, BTF_DIRECTORY "/vmlinux") && !is_forced("no-survey");
+}
+
+int layout_forced_shift(enum field field)
+{
+	char fallback[96];
+
+	TEXT_FORMAT(fallback, "wrong=%s", fields[field].name);
+	return is_forced(fallback) ? FORCED_SHIFT : 0;
+}
+
 void layout_force_wrong(struct layout *layout, const struct btf *vmlinux)
 {
-	for (size_t field = 0; field < FIELD_COUNT; field++) {
+	for (enum field field = 0; field < FIELD_COUNT; field++) {
 		int *offset = &layout->offsets[field];
-		char fallback[96];
 
-		TEXT_FORMAT(fallback, "wrong=%s", fields[field].name);
-		if (!is_forced(fallback))
+		if (!layout_forced_shift(field))
 			continue;
 		if (*offset == NOT_OVERRIDDEN)
 			*offset = layout_offset(

@@ -102,9 +102,9 @@ CODEC_SCHEMA(process_id, , (), CODEC_NUMBER(pid), CODEC_NUMBER(start_ticks));
 CODEC_SCHEMA(identity, static, (), CODEC_TEXT(id), CODEC_ENUM(kind, &consumer_kind_names),
              CODEC_TEXT(name), CODEC_STRUCT(process, &process_id_schema), CODEC_FIGURE(uid),
              CODEC_TEXT(user), CODEC_TEXT(cgroup), CODEC_TEXT(job), CODEC_TEXT(pod),
-             CODEC_TEXT(container), CODEC_FIGURE(rank), CODEC_NUMBER(first_rank),
-             CODEC_NUMBER(rank_count), CODEC_NUMBER(world_size),
-             CODEC_ARRAY(ancestors, &process_id_schema, NULL));
+             CODEC_TEXT(pod_name), CODEC_TEXT(pod_namespace), CODEC_TEXT(container),
+             CODEC_FIGURE(rank), CODEC_NUMBER(first_rank), CODEC_NUMBER(rank_count),
+             CODEC_NUMBER(world_size), CODEC_ARRAY(ancestors, &process_id_schema, NULL));
 #undef CODEC_TYPE
 
 #define CODEC_TYPE consumer

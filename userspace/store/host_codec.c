@@ -105,7 +105,7 @@ CODEC_SCHEMA(user_stack, static, (), CODEC_ENUM(verbs_library, &answer_names),
 CODEC_SCHEMA(host_process, static, (.key_rows = 2), CODEC_NUMBER(pid), CODEC_NUMBER(start_ticks),
              CODEC_TEXT(name), CODEC_TEXT(job), CODEC_NUMBER(ended_ns), CODEC_BOOL(uses_rdma),
              CODEC_BOOL(has_qps), CODEC_BOOL(memlock_limited), CODEC_NUMBER(memlock_bytes),
-             CODEC_NUMBER(near_numa_nodes), CODEC_BOOL(has_own_root),
+             CODEC_NUMBER(near_numa_nodes), CODEC_TEXT(transport), CODEC_BOOL(has_own_root),
              CODEC_STRUCT(stack, &user_stack_schema), CODEC_NUMBER(watched_ns),
              CODEC_BOOL(tcp_known), CODEC_NUMBER(tcp_sent_bytes), CODEC_TEXT(interface),
              CODEC_NUMBER(interface_sent_bytes));

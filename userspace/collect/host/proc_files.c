@@ -16,87 +16,32 @@ enum {
 	FAR_NUMA_DISTANCE = 20,
 };
 
-struct environment environment_of(uint32_t pid)
+const char *process_transport(uint32_t pid, const struct environment *environment)
 {
-	struct environment environment = { 0 };
-
-	environment.text =
-		process_read_memory(pid, "environ", &environment.length, PROCESS_PATIENCE_NS);
-	return environment;
-}
-
-const char *environment_get(const struct environment *environment, const char *name)
-{
-	const size_t length = strlen(name);
-
-	for (size_t at = 0; at < environment->length; at += strlen(environment->text + at) + 1) {
-		const char *entry = environment->text + at;
-
-		if (strncmp(entry, name, length) == 0 && entry[length] == '=')
-			return entry + length + 1;
-	}
-	return NULL;
-}
-
-/* 0 when it is not set to a number. */
-static uint64_t number_in(const struct environment *environment, const char *name)
-{
-	const char *text = name ? environment_get(environment, name) : NULL;
-	uint64_t value;
-
-	return text && text_to_u64(text, &value) ? value : 0;
-}
-
-bool environment_is_of_multi_node_rank(const struct environment *environment)
-{
-	/* The innermost launcher decides: a job of many nodes may run a step on one. */
 	static const struct {
-		const char *total;
-		const char *here; /* NULL: `total` counts nodes */
-	} sizes[] = {
-		{ "WORLD_SIZE", "LOCAL_WORLD_SIZE" },
-		{ "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE" },
-		{ "PMI_SIZE", "MPI_LOCALNRANKS" },
-		{ "SLURM_STEP_NUM_NODES", NULL },
-		{ "SLURM_NNODES", NULL },
-		{ "SLURM_JOB_NUM_NODES", NULL },
+		const char *name, *variables, *library;
+	} transports[] = {
+		{ "NIXL", "VLLM_NIXL_", "/libnixl" },
+		{ "Mooncake", "MOONCAKE_", "/mooncake/engine" },
+		{ "UCX", NULL, "/libucp" },
+		{ "libfabric", NULL, "/libfabric" },
 	};
-	bool has_other_ranks = false;
+	size_t length = 0;
+	char *maps = environment->length
+	                     ? process_read_memory(pid, "maps", &length, PROCESS_PATIENCE_NS)
+	                     : NULL;
+	const char *found = NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
-		const uint64_t total = number_in(environment, sizes[i].total);
-		const uint64_t here = sizes[i].here ? number_in(environment, sizes[i].here) : 1;
+	for (size_t i = 0; i < ARRAY_SIZE(transports) && !found; i++) {
+		bool is_used = maps && strstr(maps, transports[i].library);
 
-		if (total && here)
-			return total > here;
-		has_other_ranks |= total > 1;
+		for (const char *entry = NULL;
+		     transports[i].variables && (entry = environment_next(environment, entry));)
+			is_used |= text_starts_with(entry, transports[i].variables);
+		found = is_used ? transports[i].name : NULL;
 	}
-	/* Where they are does not show; its traffic to other addresses will tell. */
-	return has_other_ranks;
-}
-
-struct open_files open_files_of(uint32_t pid)
-{
-	struct open_files files = { 0 };
-	char path[48];
-
-	TEXT_FORMAT(path, "/proc/%u/fd", pid);
-
-	DIR *listing = directory_list(AT_FDCWD, path);
-
-	for (const char *name; !files.has_rdma_device && (name = directory_next(listing));) {
-		char target[512] = "";
-
-		if (readlinkat(dirfd(listing), name, target, sizeof(target) - 1) < 0)
-			continue;
-		if (text_starts_with(target, "socket:["))
-			*vec_push(&files.sockets) = strtoull(target + strlen("socket:["), NULL, 10);
-		/* PSM opens hfi1's own device. */
-		files.has_rdma_device =
-			strstr(target, "/infiniband/uverbs") || strstr(target, "/dev/hfi1");
-	}
-	directory_close(listing);
-	return files;
+	free(maps);
+	return found;
 }
 
 bool process_has_own_root(uint32_t pid)

@@ -18,6 +18,9 @@
 #define BRISK_SPAN_NS   (12 * NS_PER_SECOND)
 #define LATER_PERIOD_NS (5 * NS_PER_SECOND)
 
+/* PSM opens its adapter's own device. */
+#define ANY_RDMA_DEVICE "*/@(infiniband/uverbs|dev/hfi1|dev/ipath)*"
+
 enum {
 	ENDED_KEPT = 128, /* for a report over a whole command, whose processes have all ended */
 	/* A young process may still exec with a rank's environment; an old one seldom does. */
@@ -194,17 +197,23 @@ static bool is_user_process(uint32_t pid)
 	return length > 0;
 }
 
-static bool is_rank(struct stranger *stranger)
+/* An inference server is no rank, and shows by its library that it means to use RDMA. */
+static bool follow_if_suspect(struct process_watch *watch, struct stranger *stranger)
 {
 	struct environment environment = environment_of(stranger->pid);
 
 	stranger->is_closed = !environment.text && (errno == EACCES || errno == EPERM) &&
 	                      is_user_process(stranger->pid);
 
-	const bool found = environment_is_of_multi_node_rank(&environment);
+	const char *transport = environment_is_of_multi_node_rank(&environment)
+	                                ? ""
+	                                : process_transport(stranger->pid, &environment);
+	struct followed *process = transport ? follow(watch, stranger->pid) : NULL;
 
+	if (process)
+		TEXT_COPY(process->facts.transport, transport);
 	free(environment.text);
-	return found;
+	return process != NULL;
 }
 
 static void find_ranks(struct process_watch *watch)
@@ -225,11 +234,9 @@ static void find_ranks(struct process_watch *watch)
 		if (known)
 			stranger = *known;
 		stranger.scans++;
-		if ((stranger.scans <= EARLY_LOOKS ||
-		     (stranger.scans + pid) % SCANS_BETWEEN_LATER_LOOKS == 0) &&
-		    is_rank(&stranger))
-			follow(watch, stranger.pid);
-		else
+		if ((stranger.scans > EARLY_LOOKS &&
+		     (stranger.scans + pid) % SCANS_BETWEEN_LATER_LOOKS) ||
+		    !follow_if_suspect(watch, &stranger))
 			*vec_push(&strangers) = stranger;
 		watch->hides_environments |= stranger.is_closed;
 	}
@@ -237,15 +244,6 @@ static void find_ranks(struct process_watch *watch)
 	vec_sort(&strangers, by_pid);
 	vec_free(&watch->strangers);
 	watch->strangers = strangers;
-}
-
-static bool descends_from(const struct identity *process, const struct identity *ancestor)
-{
-	for (size_t i = 0; i < MAX_ANCESTORS && process->ancestors[i].pid; i++) {
-		if (process->ancestors[i].pid == ancestor->process.pid)
-			return true;
-	}
-	return false;
 }
 
 /* A rank is a family: its wrapper, its data loaders and its uploaders need no device. */
@@ -256,7 +254,7 @@ static bool has_relative_with_device(const struct process_watch *watch, const st
 
 		if (!other->facts.uses_rdma || other->facts.ended_ns)
 			continue;
-		if (descends_from(own, theirs) || descends_from(theirs, own) ||
+		if (descends_from(own, &theirs->process) || descends_from(theirs, &own->process) ||
 		    (own->job[0] && text_equal(own->job, theirs->job) && own->rank.known &&
 		     theirs->rank.known && own->rank.value == theirs->rank.value))
 			return true;
@@ -338,10 +336,10 @@ static void measure_ranks(struct process_watch *watch, const struct observation 
 		    has_relative_with_device(watch, &process->identity))
 			continue;
 
-		struct open_files files = open_files_of(process->facts.pid);
+		struct open_files files = open_files_of(process->facts.pid, ANY_RDMA_DEVICE);
 
 		/* Its device may be one that -x excludes, and so not be in the observation. */
-		if (files.has_rdma_device)
+		if (files.has_device)
 			note_user(watch, process->facts.pid, false);
 		else
 			measure_rank(process, &files, &tables, observation);

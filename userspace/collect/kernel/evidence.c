@@ -11,7 +11,8 @@
 
 enum {
 	/* A right layout gives none of these, bar a rare completion for a QP that is gone. */
-	NONSENSE_LIMIT = 8
+	NONSENSE_LIMIT = 8,
+	SAMPLES_IN_DOUBT = 2,
 };
 
 static const struct module_probes *core_of(const struct kernel_evidence *kernel)
@@ -49,7 +50,9 @@ struct kernel_evidence *kernel_evidence_open(const struct probe_options *options
 {
 	struct kernel_evidence *kernel = must_calloc(1, sizeof(*kernel));
 
-	kernel->open = kernel_probes_open(&kernel->probes, options);
+	if (!options->no_bpf)
+		survey_refresh(&kernel->survey);
+	kernel->open = kernel_probes_open(&kernel->probes, options, &kernel->survey.result);
 	if (!kernel->open)
 		return kernel;
 	kernel->timed = options->timing;
@@ -63,8 +66,10 @@ struct kernel_evidence *kernel_evidence_open(const struct probe_options *options
 	return kernel;
 }
 
-static void add_misses(struct kernel_evidence *kernel, struct figure lost[LOSS_COUNT])
+/* The kernel says how many calls it skipped, and not of which QP. */
+static void add_misses(struct kernel_evidence *kernel, struct observation *observation)
 {
+	struct figure *lost = observation->lost;
 	const struct miss_counts misses = kernel_probes_misses(&kernel->probes);
 
 	lost[LOSS_RECURSION_MISSES].value += misses.all;
@@ -73,8 +78,13 @@ static void add_misses(struct kernel_evidence *kernel, struct figure lost[LOSS_C
 	if (misses.uncountable)
 		lost[LOSS_RECURSION_MISSES] = lost[LOSS_POST_MISSES] = lost[LOSS_RETURN_MISSES] =
 			FIGURE_UNKNOWN;
-	if (misses.data_path != kernel->data_path_misses)
+	kernel->samples_in_doubt -= kernel->samples_in_doubt > 0;
+	if (misses.data_path != kernel->data_path_misses) {
 		restart_timing(kernel);
+		kernel->samples_in_doubt = SAMPLES_IN_DOUBT;
+	}
+	vec_each(qp, &observation->traced)
+		qp->may_be_skipped = qp->probed && !qp->tgid && kernel->samples_in_doubt;
 	kernel->data_path_misses = misses.data_path;
 }
 
@@ -200,6 +210,7 @@ void kernel_evidence_collect(struct kernel_evidence *kernel, struct observation 
 		evidence_set(evidence, EVIDENCE_OFF, "%s", kernel->probes.obstacle);
 		return;
 	}
+	survey_refresh(&kernel->survey);
 	if (kernel_probes_refresh(&kernel->probes))
 		note_attachments(kernel);
 	if (core_of(kernel)->attachment.object && query)
@@ -210,7 +221,7 @@ void kernel_evidence_collect(struct kernel_evidence *kernel, struct observation 
 	const struct figure unprobed_device = kernel_read_qps(kernel, observation);
 
 	censor_events(kernel, &observation->events, first_event);
-	add_misses(kernel, observation->lost);
+	add_misses(kernel, observation);
 	if (core_of(kernel)->attachment.object)
 		describe(kernel, observation, unprobed_device);
 	else if (core_of(kernel)->trouble[0])
@@ -221,7 +232,10 @@ void kernel_evidence_collect(struct kernel_evidence *kernel, struct observation 
 
 const struct module_probes *kernel_evidence_objects(const struct kernel_evidence *kernel)
 {
-	return kernel->open ? &kernel->probes.modules[OBJECTS_SET] : NULL;
+	/* The walk would put QPs on the wrong device. */
+	if (!kernel->open || kernel->asking.verdicts.failed >> CHECK_DEVICE & 1)
+		return NULL;
+	return &kernel->probes.modules[OBJECTS_SET];
 }
 
 void kernel_evidence_start_timing(struct kernel_evidence *kernel)

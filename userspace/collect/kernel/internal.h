@@ -7,6 +7,7 @@
 
 #include "collect/kernel/asking.h"
 #include "collect/kernel/traffic_reader.h"
+#include "collect/survey/survey.h"
 #include "probe/kernel/probes.h"
 
 /* For the user probes' thread alone, but for the atomics, which the sampling thread sets. */
@@ -21,6 +22,7 @@ struct notice_reader {
 
 struct kernel_evidence {
 	bool open; /* if not, probes.obstacle says why */
+	struct survey survey;
 	struct kernel_probes probes;
 	struct traffic_reader *reader;
 	struct asking asking;
@@ -28,6 +30,7 @@ struct kernel_evidence {
 	bool timed;   /* latency was asked for; events alone also need requests matched */
 	bool garbled; /* requests or completions cannot be read, so no traffic is taken from them */
 	uint64_t data_path_misses;
+	unsigned int samples_in_doubt; /* for so long, a skipped post may show in the PSNs */
 	uint64_t ended_taken;
 	uint64_t ended_unidentified; /* requests */
 	uint64_t most_unidentified;

@@ -13,7 +13,9 @@
 
 enum {
 	/* The kernel's own limit on a reply where pages are large. */
-	REPLY_SIZE = 8192
+	REPLY_SIZE = 8192,
+	/* Newer than some headers. Without it, newer kernels hide EFA's SRD QPs and mlx5's DCIs. */
+	ATTR_DRIVER_DETAILS = 97,
 };
 
 struct netlink {
@@ -67,6 +69,9 @@ static int send_request(struct netlink *netlink, const struct request *request)
 		nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, (uint32_t)request->device.value);
 	if (request->port)
 		nla_put_u32(message, RDMA_NLDEV_ATTR_PORT_INDEX, request->port);
+	if (request->command == RDMA_NLDEV_CMD_RES_GET ||
+	    (request->command == RDMA_NLDEV_CMD_RES_QP_GET && request->dump))
+		nla_put_u8(message, ATTR_DRIVER_DETAILS, 1);
 	if (request->id_type)
 		nla_put_u32(message, request->id_type, request->id);
 

@@ -152,7 +152,9 @@ static void parse_qp(const struct attributes *entry, const struct attributes *ou
 	sample->type = (uint8_t)number(entry, RDMA_NLDEV_ATTR_RES_TYPE).value;
 	sample->state = state.known && state.value < QP_STATE_UNKNOWN ? (enum qp_state)state.value
 	                                                              : QP_STATE_UNKNOWN;
-	sample->psn[TX] = number(entry, RDMA_NLDEV_ATTR_RES_SQ_PSN);
+	/* A QP of a driver's own type has many peers, and no one sequence. */
+	sample->psn[TX] = sample->type == QP_DRIVER ? FIGURE_UNKNOWN
+	                                            : number(entry, RDMA_NLDEV_ATTR_RES_SQ_PSN);
 	sample->psn[RX] = number(entry, RDMA_NLDEV_ATTR_RES_RQ_PSN);
 	sample->peer_qpn = number(entry, RDMA_NLDEV_ATTR_RES_RQPN);
 	sample->pd = number(entry, RDMA_NLDEV_ATTR_RES_PDN);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -141,10 +142,51 @@ static void find_ancestors(uint32_t parent, struct identity *identity)
 	}
 }
 
+/* The kubelet keeps a folder of logs for each pod, whatever the runtime. */
+static void find_pod_name(struct identity *identity)
+{
+	DIR *listing = directory_list(AT_FDCWD, "/var/log/pods");
+
+	for (const char *name;
+	     (name = directory_next(listing)) && !parse_pod_folder(name, identity);)
+		continue;
+	directory_close(listing);
+}
+
+struct environment environment_of(uint32_t pid)
+{
+	struct environment environment = { 0 };
+
+	environment.text =
+		process_read_memory(pid, "environ", &environment.length, PROCESS_PATIENCE_NS);
+	return environment;
+}
+
+struct open_files open_files_of(uint32_t pid, const char *device)
+{
+	struct open_files files = { 0 };
+	char path[48];
+
+	TEXT_FORMAT(path, "/proc/%u/fd", pid);
+
+	DIR *listing = directory_list(AT_FDCWD, path);
+
+	for (const char *name; !files.has_device && (name = directory_next(listing));) {
+		char target[512] = "";
+
+		if (readlinkat(dirfd(listing), name, target, sizeof(target) - 1) < 0)
+			continue;
+		if (text_starts_with(target, "socket:["))
+			*vec_push(&files.sockets) = strtoull(target + strlen("socket:["), NULL, 10);
+		files.has_device = fnmatch(device, target, FNM_EXTMATCH) == 0;
+	}
+	directory_close(listing);
+	return files;
+}
+
 enum identified process_identify(uint32_t pid, struct identity *identity)
 {
 	struct process_stat stat;
-	size_t length = 0;
 
 	if (!read_stat(pid, &stat))
 		return NOT_IDENTIFIED;
@@ -158,17 +200,16 @@ enum identified process_identify(uint32_t pid, struct identity *identity)
 	find_ancestors(stat.parent, identity);
 
 	char *cgroups = process_read(pid, "cgroup", NULL);
-	char *environment = process_read_memory(pid, "environ", &length, PROCESS_PATIENCE_NS);
-	const bool late = !environment && errno == ETIMEDOUT;
+	const struct environment environment = environment_of(pid);
+	const bool late = !environment.text && errno == ETIMEDOUT;
 
 	if (cgroups)
 		parse_cgroups(cgroups, identity);
-	if (environment) {
-		parse_job_number(environment, length, identity);
-		parse_rank(environment, length, identity);
-	}
+	if (identity->pod[0])
+		find_pod_name(identity);
+	environment_identify(&environment, identity);
 	free(cgroups);
-	free(environment);
+	free(environment.text);
 	return late ? PARTLY_IDENTIFIED : WHOLLY_IDENTIFIED;
 }
 

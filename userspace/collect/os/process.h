@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "base/clock.h"
+#include "collect/os/environment.h"
 #include "model/consumer.h"
 
 enum identified {
@@ -31,3 +32,14 @@ char *process_read(uint32_t pid, const char *name, size_t *length);
  */
 char *process_read_memory(uint32_t pid, const char *name, size_t *length, uint64_t patience_ns);
 #define PROCESS_PATIENCE_NS (100 * NS_PER_MS)
+/* Its text is for the caller to free; NULL, with errno set, when it cannot be read. */
+struct environment environment_of(uint32_t pid);
+
+struct open_files {
+	bool has_device;
+	VEC(uint64_t)
+	sockets; /* their inodes, for the caller to free; all, unless it has the device */
+};
+
+/* `device` is a shell pattern for the path of one. */
+struct open_files open_files_of(uint32_t pid, const char *device);

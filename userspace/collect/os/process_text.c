@@ -73,30 +73,45 @@ struct figure parse_status_number(const char *text, const char *label)
 	return field ? leading_number(field) : FIGURE_UNKNOWN;
 }
 
-/*
- * slurm/uid_1000/job_81234/step_0 under v1, slurmstepd.scope/job_81234/step_0 under v2. From Slurm
- * 26.05 a SLUID, such as sEKNKTV3WPV500, stands in the job's place.
- */
+void parse_job_id(const char *text, struct identity *identity)
+{
+	if (strspn(text, DIGITS))
+		TEXT_FORMAT(identity->job, "%.*s", (int)strspn(text, DIGITS "[]"), text);
+}
+
 static void find_job(const char *path, struct identity *identity)
 {
-	const char *slurm = strstr(path, "slurm");
-	const char *job = slurm ? strstr(slurm, "/job_") : NULL;
-	const struct figure number = job ? leading_number(job + strlen("/job_")) : FIGURE_UNKNOWN;
+	/* The job's id follows the second text, somewhere after the first. */
+	static const char *const schedulers[][2] = {
+		{ "slurm", "/job_" }, /* slurm/uid_1000/job_7, slurmstepd.scope/job_7 */
+		{ "/pbs_jobs.service", "/jobid/" }, /* 7.server, 7[2].server */
+		{ "/pbs_jobs.service", "/jobs/" },
+		{ "/lsf/", "/job." }, /* lsf/CLUSTER/job.7.PID.TIME */
+	};
+	/* From Slurm 26.05 a SLUID, such as sEKNKTV3WPV500, stands in the job's place. */
 	const char *scope = strstr(path, "slurmstepd.scope/s");
 	const char *sluid = scope ? scope + strlen("slurmstepd.scope/") : "s";
 
-	if (number.known)
-		TEXT_FORMAT(identity->job, "%llu", (unsigned long long)number.value);
-	else if (strspn(sluid + 1, BASE32_DIGITS) == SLUID_DIGITS)
+	if (strspn(sluid + 1, BASE32_DIGITS) == SLUID_DIGITS)
 		TEXT_FORMAT(identity->job, "%.*s", 1 + SLUID_DIGITS, sluid);
+	for (size_t i = 0; i < ARRAY_SIZE(schedulers); i++) {
+		const char *scheduler = strstr(path, schedulers[i][0]);
+		const char *job = scheduler ? strstr(scheduler, schedulers[i][1]) : NULL;
+
+		if (job)
+			parse_job_id(job + strlen(schedulers[i][1]), identity);
+	}
 }
 
-/* kubepods/burstable/podUID, or kubepods-burstable-podUID.slice with underscores for dashes. */
+/*
+ * kubepods/burstable/podUID, or kubepods-burstable-podUID.slice with underscores for dashes. From
+ * another pod's cgroup namespace the first reads ../../podUID.
+ */
 static void find_pod(const char *path, struct identity *identity)
 {
 	const size_t shortest = 32;
 	const size_t longest = 36;
-	const char *pod = strstr(path, "kubepods");
+	const char *pod = text_starts_with(path, "/../") ? path : strstr(path, "kubepods");
 
 	while (pod && (pod = strstr(pod + 1, "pod"))) {
 		const char *uid = pod + strlen("pod");
@@ -138,12 +153,17 @@ void parse_cgroups(const char *text, struct identity *identity)
 		if (!path)
 			continue;
 		path++;
-		find_job(path, identity);
+
+		struct identity own = { 0 };
+
+		find_job(path, &own);
+		if (own.job[0])
+			TEXT_COPY(identity->job, own.job);
 		find_pod(path, identity);
 		find_container(path, identity);
 
 		/* Under v1 a job has only some hierarchies; the others hold its daemon's path. */
-		const int worth = 4 * (strstr(path, "/job_") != NULL) + 2 * !text_equal(path, "/") +
+		const int worth = 4 * (own.job[0] != '\0') + 2 * !text_equal(path, "/") +
 		                  text_starts_with(entry, "0::");
 
 		if (worth > best) {
@@ -153,56 +173,14 @@ void parse_cgroups(const char *text, struct identity *identity)
 	}
 }
 
-static struct figure number_named(const char *environment, size_t length, const char *name)
+bool parse_pod_folder(const char *folder, struct identity *identity)
 {
-	for (const char *entry = environment; name && entry < environment + length;
-	     entry += strlen(entry) + 1) {
-		uint64_t number = 0;
+	const char *name = strchr(folder, '_');
+	const char *uid = strrchr(folder, '_');
 
-		if (text_starts_with(entry, name) && entry[strlen(name)] == '=' &&
-		    text_to_u64(entry + strlen(name) + 1, &number) && number <= UINT32_MAX)
-			return figure_of(number);
-	}
-	return FIGURE_UNKNOWN;
-}
-
-void parse_job_number(const char *environment, size_t length, struct identity *identity)
-{
-	const struct figure number = number_named(environment, length, "SLURM_JOB_ID");
-
-	if (identity->job[0] == 's' && number.known)
-		TEXT_FORMAT(identity->job, "%llu", (unsigned long long)number.value);
-}
-
-void parse_rank(const char *environment, size_t length, struct identity *identity)
-{
-	/* Innermost launcher first: torchrun or mpirun inside one srun task share its PROCID. */
-	static const struct {
-		const char *rank, *world_size, *local_rank, *local_size;
-	} launchers[] = {
-		{ "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE" },
-		{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
-		  "OMPI_COMM_WORLD_LOCAL_SIZE" },
-		{ "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS" },
-		{ "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK",
-		  "MV2_COMM_WORLD_LOCAL_SIZE" },
-		{ "PMIX_RANK", NULL, NULL, NULL },
-		{ "SLURM_PROCID", "SLURM_NTASKS", NULL, NULL },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(launchers) && !identity->rank.known; i++) {
-		const struct figure local =
-			number_named(environment, length, launchers[i].local_rank);
-
-		identity->rank = number_named(environment, length, launchers[i].rank);
-		if (!identity->rank.known)
-			continue;
-		identity->world_size =
-			(uint32_t)number_named(environment, length, launchers[i].world_size).value;
-		if (!local.known || local.value > identity->rank.value)
-			return;
-		identity->first_rank = (uint32_t)(identity->rank.value - local.value);
-		identity->rank_count =
-			(uint32_t)number_named(environment, length, launchers[i].local_size).value;
-	}
+	if (name == uid || !text_equal(uid + 1, identity->pod))
+		return false;
+	TEXT_FORMAT(identity->pod_namespace, "%.*s", (int)(name - folder), folder);
+	TEXT_FORMAT(identity->pod_name, "%.*s", (int)(uid - name - 1), name + 1);
+	return true;
 }

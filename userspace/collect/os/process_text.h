@@ -17,9 +17,9 @@ bool parse_process_stat(const char *text, struct process_stat *stat);
 /* The text after "Uid:" or another such label at the start of a line; NULL when there is none. */
 const char *status_field(const char *text, const char *label);
 struct figure parse_status_number(const char *text, const char *label);
-/* Sets the cgroup, and the Slurm job, pod and container that it names, for cgroup v1 and v2. */
+/* Sets the cgroup, and the job, pod and container that it names, for cgroup v1 and v2. */
 void parse_cgroups(const char *text, struct identity *identity);
-/* After parse_cgroups(): replaces a SLUID by the number that users know the job by. */
-void parse_job_number(const char *environment, size_t length, struct identity *identity);
-/* Sets the rank and what goes with it. `environment` is `length` bytes of terminated entries. */
-void parse_rank(const char *environment, size_t length, struct identity *identity);
+/* Takes 7 from "7.server", and 7[2] from an array's task. */
+void parse_job_id(const char *text, struct identity *identity);
+/* Of the kubelet's NAMESPACE_NAME_UID: true, with both names set, if that is the identity's pod. */
+bool parse_pod_folder(const char *folder, struct identity *identity);

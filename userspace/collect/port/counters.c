@@ -216,6 +216,9 @@ static const char *note_for(const struct port_counters *counters, const struct p
 		return "a traffic counter could not be read";
 	if (any_traffic_is(reading, COUNTER_SATURATED))
 		return "a 32-bit traffic counter is stuck at its maximum; perfquery -R resets it";
+	if (counters->traffic.source != SOURCE_NONE && driver_of(&reading->adapter).lazy_counters)
+		return "its driver refreshes the counters once a second, so a rate can be off by a "
+		       "second's traffic";
 	if (counters->traffic.source != SOURCE_NONE)
 		return counters->error_files[HEALTH_SYMBOL_ERROR].failed
 		               ? "its error counters cannot be read, as on a management function"

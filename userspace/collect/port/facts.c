@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "collect/port/facts.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 
@@ -11,10 +12,7 @@
 
 static void read_pci_address(int device, const char *link, char *address, size_t size)
 {
-	const size_t length = strlen("0000:00:00.0");
-
-	if (file_link_name(device, link, address, size) &&
-	    (strlen(address) < length || address[strlen(address) - 2] != '.'))
+	if (file_link_name(device, link, address, size) && fnmatch("????*:??:??.?", address, 0))
 		address[0] = '\0';
 }
 
@@ -136,13 +134,35 @@ enum port_state link_read_state(const struct port_place *place, struct counter_f
 	return parse_port_state(text);
 }
 
-void link_read_fact(const struct port_place *place, enum link_fact fact, struct link *link)
+/* Drivers but mlx5 may round `rate` to an InfiniBand speed, on Linux 5.15 to at most 100 Gb/s. */
+static void take_interface_speed(const struct port_place *place, const struct adapter *adapter,
+                                 struct link *link)
+{
+	struct link own = { 0 };
+	uint64_t megabits = 0;
+	char text[64];
+
+	TEXT_FORMAT(text, "%s/speed", link->netdev);
+	if (link->layer != LINK_ETHERNET || driver_of(adapter).has_devx ||
+	    adapter_is_software(adapter) || !link->netdev[0] ||
+	    !file_read_u64(place->interfaces, text, &megabits))
+		return;
+	TEXT_FORMAT(text, "%g Gb/sec", (double)megabits / 1000);
+	parse_rate(text, &own);
+	if (own.bytes_per_second.known &&
+	    own.bytes_per_second.value != link->bytes_per_second.value)
+		parse_rate(text, link);
+}
+
+void link_read_fact(const struct port_place *place, const struct adapter *adapter,
+                    enum link_fact fact, struct link *link)
 {
 	char text[64];
 
 	if (fact == LINK_FACT_RATE) {
 		FILE_READ_TEXT(place->port, "rate", text);
 		parse_rate(text, link);
+		take_interface_speed(place, adapter, link);
 	} else if (fact == LINK_FACT_PHYS_STATE) {
 		FILE_READ_TEXT(place->port, "phys_state", text);
 		TEXT_COPY(link->phys_state, after_code(text));

@@ -21,7 +21,8 @@ enum link_fact {
 /* Costs as much as a fact. */
 enum port_state link_read_state(const struct port_place *place, struct counter_file *state);
 /* After link_read_setup(). */
-void link_read_fact(const struct port_place *place, enum link_fact fact, struct link *link);
+void link_read_fact(const struct port_place *place, const struct adapter *adapter,
+                    enum link_fact fact, struct link *link);
 /* In a pod, the port's first GID may stand anywhere in its table. A zeroed one is ready. */
 struct gid_search {
 	uint32_t index;

@@ -84,6 +84,13 @@ static void find_owner(struct qp_sampler *sampler, struct qp_sample *sample)
 	owners_note(sample->tgid);
 }
 
+/* Such as mlx5's for registrations. Its type does not fit netlink's byte, and passes for QP0's. */
+static bool is_drivers_own(const struct qp_sample *sample)
+{
+	return qp_is_management(sample->type) && sample->key.qpn >= FIRST_ORDINARY_QPN &&
+	       text_equal(sample->kernel_name, "mlx5_ib");
+}
+
 static void accept_sample(struct qp_sampler *sampler, struct qp_sample *sample,
                           struct qp_reads *reads)
 {
@@ -106,7 +113,8 @@ static void accept_sample(struct qp_sampler *sampler, struct qp_sample *sample,
 		qp->peer_looked_up = false;
 	}
 	qp_schedule_record(qp, sample);
-	*vec_push(&reads->samples) = *sample;
+	if (!is_drivers_own(sample))
+		*vec_push(&reads->samples) = *sample;
 }
 
 static int query(struct qp_sampler *sampler, uint32_t qpn, qp_sample_list *found)

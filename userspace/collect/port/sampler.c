@@ -13,6 +13,11 @@
 #define FACT_PERIOD_NS    (20 * NS_PER_SECOND)
 #define HOLDERS_PERIOD_NS (5 * NS_PER_SECOND)
 
+enum {
+	/* The kernel counts every MR, CQ and PD under a lock that the job needs too. */
+	COUNTING_REST = 30
+};
+
 void port_sampler_init(struct port_sampler *sampler, const struct port_setup *setup)
 {
 	*sampler = (struct port_sampler){
@@ -51,17 +56,45 @@ static void add_holder(struct port_sampler *sampler, uint32_t pid)
 		*vec_push(&sampler->holders) = holder;
 }
 
+/* A device that was renamed no longer tells its number, so it takes the holders of any. */
+static void list_psm_holders(struct port_sampler *sampler, const char *device)
+{
+	const char *name = sampler->setup.known.adapter.name;
+	DIR *listing = directory_list(AT_FDCWD, "/proc");
+	char pattern[DEVICE_NAME_SIZE + 16];
+	uint64_t pid;
+
+	if (text_starts_with(name, device))
+		TEXT_FORMAT(pattern, "*/dev/%s", name);
+	else
+		TEXT_FORMAT(pattern, "*/dev/%s*", device);
+	for (const char *entry; (entry = directory_next(listing));) {
+		struct open_files files = { 0 };
+
+		if (text_to_u64(entry, &pid))
+			files = open_files_of((uint32_t)pid, pattern);
+		if (files.has_device)
+			add_holder(sampler, (uint32_t)pid);
+		vec_free(&files.sockets);
+	}
+	directory_close(listing);
+}
+
 static void list_holders(struct port_sampler *sampler, uint64_t context_count, uint64_t now_ns)
 {
+	const char *psm_device = driver_of(&sampler->setup.known.adapter).psm_device;
 	resource_list contexts = { 0 };
 
-	if (context_count == sampler->context_count &&
+	if (sampler->holders_read_ns && context_count == sampler->context_count &&
 	    now_ns - sampler->holders_read_ns < HOLDERS_PERIOD_NS)
 		return;
 	sampler->context_count = context_count;
 	sampler->holders_read_ns = now_ns;
 	sampler->holders.count = 0;
-	netlink_list_contexts(sampler->netlink, device_index(sampler), &contexts);
+	if (psm_device)
+		list_psm_holders(sampler, psm_device);
+	if (sampler->netlink)
+		netlink_list_contexts(sampler->netlink, device_index(sampler), &contexts);
 	vec_each(context, &contexts)
 		add_holder(sampler, process_of_thread(context->thread));
 	vec_free(&contexts);
@@ -86,7 +119,7 @@ static void read_link(struct port_sampler *sampler, bool everything, uint64_t no
 		return;
 	sampler->fact_read_ns = now_ns;
 	for (size_t i = 0; i < (everything ? LINK_FACT_COUNT : 1); i++) {
-		link_read_fact(place, sampler->next_fact, link);
+		link_read_fact(place, &sampler->setup.known.adapter, sampler->next_fact, link);
 		sampler->next_fact = (sampler->next_fact + 1) % LINK_FACT_COUNT;
 	}
 }
@@ -145,8 +178,9 @@ void port_sampler_sample(struct port_sampler *sampler, bool everything,
 		if (reading->traffic[TX].packets.status == COUNTER_OK &&
 		    (reads->samples.count || !sampler->counters.traffic.still))
 			read_packets_again(sampler, reading);
-		list_holders(sampler, counts.contexts, reading->time_ns);
 	}
+	if (counted || !sampler->qps)
+		list_holders(sampler, counts.contexts, reading->time_ns);
 }
 
 uint64_t port_sampler_revisit_period(const struct port_sampler *sampler)
@@ -154,15 +188,21 @@ uint64_t port_sampler_revisit_period(const struct port_sampler *sampler)
 	if (!sampler->qps || sampler->setup.known.psns_dead ||
 	    sampler->setup.known.link.state == PORT_DOWN)
 		return 0;
-	return qp_sampler_revisit_period(sampler->qps);
+
+	const uint64_t period_ns = qp_sampler_revisit_period(sampler->qps);
+
+	return period_ns ? max_u64(period_ns, sampler->counting_ns * COUNTING_REST) : 0;
 }
 
 void port_sampler_revisit(struct port_sampler *sampler, uint64_t next_sample_ns,
                           struct qp_reads *reads)
 {
+	const uint64_t began_ns = thread_cpu_ns();
 	struct resource_counts counts = { 0 };
+	const int error = netlink_count_resources(sampler->netlink, device_index(sampler), &counts);
 
-	if (netlink_count_resources(sampler->netlink, device_index(sampler), &counts) == 0)
+	sampler->counting_ns = thread_cpu_ns() - began_ns;
+	if (!error)
 		qp_sampler_revisit(sampler->qps, counts.qps, next_sample_ns, reads);
 }
 

@@ -26,6 +26,7 @@ struct port_sampler {
 	enum link_fact next_fact;
 	bool was_light; /* the last sample only confirmed that the port is idle */
 	uint64_t holders_read_ns;
+	uint64_t counting_ns; /* the CPU time of the last count of its resources */
 	uint64_t context_count;
 	holder_list holders;
 };

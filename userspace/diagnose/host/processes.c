@@ -108,11 +108,15 @@ static void check_unused(const struct host_check *check, const struct host_proce
 		return;
 
 	const struct explanation missing = explain_user_stack(&process->stack);
-	struct finding *finding =
-		add_for(check, "rdma-unused", process->tcp_known ? SEVERITY_WARNING : SEVERITY_INFO,
-	                process, count);
+	/* Frameworks load these two unasked, so they show no intent. */
+	const bool is_sure = process->tcp_known && !text_equal(process->transport, "UCX") &&
+	                     !text_equal(process->transport, "libfabric");
+	struct finding *finding = add_for(
+		check, "rdma-unused", is_sure ? SEVERITY_WARNING : SEVERITY_INFO, process, count);
 
-	TEXT_APPEND(finding->message, " is a rank of a multi-node job and holds no RDMA device");
+	TEXT_APPEND(finding->message, " %s%s and holds no RDMA device",
+	            process->transport[0] ? "has " : "is a rank of a multi-node job",
+	            process->transport);
 	if (process->tcp_known)
 		TEXT_APPEND(
 			finding->message, ", but sends %s over TCP",

@@ -9,7 +9,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "probe/kernel/fentry.h"
 #include "probe/kernel_features.h"
 
 static struct bpf_program *find_program(const struct attachment *attachment, size_t hook,
@@ -35,7 +34,7 @@ static int go_without(struct attachment *attachment, size_t index, int error)
 	const struct hook *hook = &attachment->set->hooks[index];
 
 	if (hook->need != NEED_IF_PRESENT)
-		attachment->failed_function = hook->function;
+		attachment->failed_function = hook->names[0];
 	return hook->need == NEED_ALWAYS ? error : 0;
 }
 
@@ -59,7 +58,7 @@ static int choose_programs(struct attachment *attachment, const struct attach_pl
 		if (!plan->wanted[hook])
 			continue;
 		/* A function that the types leave out may still take a kprobe. */
-		if (!plan->function_ids[hook] &&
+		if (!plan->functions[hook].id &&
 		    (attachment->method == ATTACH_FENTRY ||
 		     (plan->has_types && attachment->set->hooks[hook].need == NEED_IF_PRESENT))) {
 			error = go_without(attachment, hook, -ENOENT);
@@ -76,15 +75,14 @@ static int load_with_targets(const struct attachment *attachment, const struct a
 	struct fentry_target targets[2 * HOOKS_PER_SET];
 
 	for (size_t hook = 0; hook < HOOKS_PER_SET; hook++) {
-		const uint32_t function = plan->function_ids[hook];
+		const struct kernel_function function = plan->functions[hook];
 
 		targets[2 * hook] =
 			(struct fentry_target){ attachment->entries[hook].program, function };
 		targets[2 * hook + 1] =
 			(struct fentry_target){ attachment->returns[hook].program, function };
 	}
-	return fentry_load(attachment->object, plan->built_in ? NULL : attachment->set->hooked_module ?: attachment->set->module,
-	                   targets, ARRAY_SIZE(targets));
+	return fentry_load(attachment->object, targets, ARRAY_SIZE(targets));
 }
 
 static int load(struct attachment *attachment, const struct attach_plan *plan,
@@ -116,13 +114,16 @@ static int load(struct attachment *attachment, const struct attach_plan *plan,
 static int attach_program(const struct attachment *attachment, size_t hook, bool at_return,
                           struct attached_program *attached)
 {
+	const char *const *names = attachment->set->hooks[hook].names;
+
 	if (!attached->program)
 		return 0;
 	if (attachment->method == ATTACH_FENTRY)
 		attached->link = bpf_program__attach_trace(attached->program);
-	else
-		attached->link = bpf_program__attach_kprobe(attached->program, at_return,
-		                                            attachment->set->hooks[hook].function);
+	for (size_t i = 0;
+	     attachment->method == ATTACH_KPROBE && i < HOOK_NAMES && names[i] && !attached->link;
+	     i++)
+		attached->link = bpf_program__attach_kprobe(attached->program, at_return, names[i]);
 	return attached->link ? 0 : -errno;
 }
 

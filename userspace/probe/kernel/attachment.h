@@ -3,6 +3,7 @@
 
 /* One module's hooks, loaded and attached by one method. */
 
+#include "probe/kernel/fentry.h"
 #include "probe/kernel/hook_table.h"
 #include "probe/kernel/maps.h"
 
@@ -10,9 +11,8 @@
 struct attach_plan {
 	struct hook_config config;
 	bool has_types;
-	bool built_in;
 	bool wanted[HOOKS_PER_SET];
-	uint32_t function_ids[HOOKS_PER_SET]; /* in those types; 0 when they lack the function */
+	struct kernel_function functions[HOOKS_PER_SET];
 };
 
 struct miss_counts {

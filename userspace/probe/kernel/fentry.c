@@ -7,44 +7,19 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "hooks.h"
 
 struct loading {
 	const struct fentry_target *targets;
 	size_t count;
-	int types; /* the module's BTF; 0 for the kernel's */
+	const char *module; /* of the last target that has one */
+	int types;
 };
 
 /* libbpf's callback has no argument to carry it. */
 static _Thread_local struct loading loading;
-
-static int set_target(struct bpf_program *program, struct bpf_prog_load_opts *options, long cookie)
-{
-	(void)cookie;
-	for (size_t i = 0; i < loading.count; i++) {
-		if (loading.targets[i].program == program) {
-			options->attach_btf_id = loading.targets[i].function_id;
-			options->attach_btf_obj_fd = (uint32_t)loading.types;
-			return 0;
-		}
-	}
-	return -ENOENT;
-}
-
-void fentry_register_sections(void)
-{
-	LIBBPF_OPTS(libbpf_prog_handler_opts, handler, .prog_prepare_load_fn = set_target);
-	static bool registered;
-
-	if (registered)
-		return;
-	registered = true;
-	libbpf_register_prog_handler(FENTRY_SECTION, BPF_PROG_TYPE_TRACING, BPF_TRACE_FENTRY,
-	                             &handler);
-	libbpf_register_prog_handler(FEXIT_SECTION, BPF_PROG_TYPE_TRACING, BPF_TRACE_FEXIT,
-	                             &handler);
-}
 
 static bool is_of_module(int types, const char *module)
 {
@@ -75,19 +50,48 @@ static int open_module_types(const char *module)
 	return found >= 0 ? found : error;
 }
 
-int fentry_load(struct bpf_object *object, const char *module, const struct fentry_target *targets,
-                size_t count)
+static int set_target(struct bpf_program *program, struct bpf_prog_load_opts *options, long cookie)
 {
-	const int types = module ? open_module_types(module) : 0;
+	(void)cookie;
+	for (size_t i = 0; i < loading.count; i++) {
+		const struct kernel_function *function = &loading.targets[i].function;
 
-	if (types < 0)
-		return types;
-	loading = (struct loading){ targets, count, types };
+		if (loading.targets[i].program != program)
+			continue;
+		if (function->module && function->module != loading.module) {
+			descriptor_close(&loading.types);
+			loading.module = function->module;
+			loading.types = open_module_types(function->module);
+		}
+		if (function->module && loading.types < 0)
+			return loading.types;
+		options->attach_btf_id = function->id;
+		options->attach_btf_obj_fd = function->module ? (uint32_t)loading.types : 0;
+		return 0;
+	}
+	return -ENOENT;
+}
+
+void fentry_register_sections(void)
+{
+	LIBBPF_OPTS(libbpf_prog_handler_opts, handler, .prog_prepare_load_fn = set_target);
+	static bool registered;
+
+	if (registered)
+		return;
+	registered = true;
+	libbpf_register_prog_handler(FENTRY_SECTION, BPF_PROG_TYPE_TRACING, BPF_TRACE_FENTRY,
+	                             &handler);
+	libbpf_register_prog_handler(FEXIT_SECTION, BPF_PROG_TYPE_TRACING, BPF_TRACE_FEXIT,
+	                             &handler);
+}
+
+int fentry_load(struct bpf_object *object, const struct fentry_target *targets, size_t count)
+{
+	loading = (struct loading){ targets, count, NULL, -1 };
 
 	const int error = bpf_object__load(object);
 
-	loading = (struct loading){ 0 };
-	if (module)
-		close(types);
+	descriptor_close(&loading.types);
 	return error;
 }

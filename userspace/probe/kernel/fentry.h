@@ -12,13 +12,17 @@
 struct bpf_object;
 struct bpf_program;
 
+struct kernel_function {
+	const char *module; /* NULL for the kernel itself */
+	uint32_t id;        /* in its types; 0 when none have the function */
+};
+
 struct fentry_target {
 	const struct bpf_program *program;
-	uint32_t function_id;
+	struct kernel_function function;
 };
 
 /* Before an object with such programs is opened, and before any other thread uses libbpf. */
 void fentry_register_sections(void);
-/* `module` is NULL for functions of the kernel itself. 0 or a negative errno. */
-int fentry_load(struct bpf_object *object, const char *module, const struct fentry_target *targets,
-                size_t count);
+/* 0 or a negative errno. */
+int fentry_load(struct bpf_object *object, const struct fentry_target *targets, size_t count);

@@ -25,7 +25,7 @@ struct round {
 
 static bool is_wanted(const struct kernel_probes *probes, const struct hook *hook)
 {
-	return hook->function && (hook->need == NEED_ALWAYS || probes->options.events);
+	return hook->names[0] && (hook->need == NEED_ALWAYS || probes->options.events);
 }
 
 /* Each load of a module makes its folder anew, with another inode. */
@@ -70,39 +70,51 @@ static void take_layout(struct layout *layout, const char *module, struct btf *v
 	btf__free(types);
 }
 
+/* Notes the hooks that these types have, unless others had them. No module: the kernel itself. */
+static void find_functions(const struct hook_set *set, const struct btf *types, const char *module,
+                           struct attach_plan *plan)
+{
+	for (size_t i = 0; types && i < HOOKS_PER_SET; i++) {
+		const struct hook *hook = &set->hooks[i];
+
+		for (size_t name = 0; name < HOOK_NAMES && hook->names[name]; name++) {
+			const int id = plan->wanted[i] && !plan->functions[i].id
+			                       ? layout_function(types, hook->names[name])
+			                       : -1;
+
+			if (id < 0)
+				continue;
+			plan->functions[i] = (struct kernel_function){ module, (uint32_t)id };
+			plan->config.argument_counts[hook->id] =
+				(uint8_t)layout_argument_count(types, id);
+		}
+	}
+}
+
+/* Functions move from other modules into ib_core, so its types are searched too. */
 static void plan_module(const struct kernel_probes *probes, size_t index, struct btf *vmlinux,
-                        struct attach_plan *plan)
+                        const struct btf *core, struct attach_plan *plan)
 {
 	const struct hook_set *set = &hook_sets[index];
-	struct btf *own = parse_module_types(set->hooked_module ?: set->module, vmlinux);
-	const struct btf *types = probes->modules[index].built_in ? vmlinux : own;
+	const char *module = set->hooked_module ?: set->module;
+	const bool built_in = probes->modules[index].built_in;
+	struct btf *own = parse_module_types(module, vmlinux);
+	const struct btf *types = built_in ? vmlinux : own;
 
 	plan->has_types = types != NULL;
-	plan->built_in = probes->modules[index].built_in;
 	plan->config.driver_id = set->driver_ids[0];
 	plan->config.hides_qps = set->hides_qps;
-	if (types && (!set->hooked_module || plan->built_in))
+	if (types && (!set->hooked_module || built_in))
 		layout_override(&plan->config.layout, types);
 	if (set->hooked_module) {
 		take_layout(&plan->config.layout, hook_sets[UVERBS_SET].module, vmlinux);
 		take_layout(&plan->config.layout, set->module, vmlinux);
 	}
 	layout_force_wrong(&plan->config.layout, vmlinux);
-	for (size_t i = 0; i < HOOKS_PER_SET; i++) {
-		const struct hook *hook = &set->hooks[i];
-
-		plan->wanted[i] = is_wanted(probes, hook);
-		if (!plan->wanted[i] || !types)
-			continue;
-
-		const int function = layout_function(types, hook->function);
-
-		if (function < 0)
-			continue;
-		plan->function_ids[i] = (uint32_t)function;
-		plan->config.argument_counts[hook->id] =
-			(uint8_t)layout_argument_count(types, function);
-	}
+	for (size_t i = 0; i < HOOKS_PER_SET; i++)
+		plan->wanted[i] = is_wanted(probes, &set->hooks[i]);
+	find_functions(set, types, built_in ? NULL : module, plan);
+	find_functions(set, core, hook_sets[CORE_SET].module, plan);
 	btf__free(own);
 }
 
@@ -118,14 +130,16 @@ static void plan_round(struct kernel_probes *probes, struct btf *vmlinux, struct
 		layout_override(&config.layout, vmlinux);
 	if (core)
 		layout_override(&config.layout, core);
+	else if (probes->surveyed->edition)
+		config.layout = probes->surveyed->layout;
 	if (round->due[CORE_SET])
 		probes->layout_certain = core || probes->modules[CORE_SET].built_in;
-	btf__free(core);
 	for (size_t i = 0; i < HOOK_SET_COUNT; i++) {
 		round->plans[i].config = config;
 		if (round->due[i])
-			plan_module(probes, i, vmlinux, &round->plans[i]);
+			plan_module(probes, i, vmlinux, core, &round->plans[i]);
 	}
+	btf__free(core);
 }
 
 static int attach_by(struct kernel_probes *probes, size_t index, const struct attach_plan *plan,
@@ -144,10 +158,14 @@ static void attach_module(struct kernel_probes *probes, size_t index,
 	char why[128];
 	int error = -1;
 
-	if (index == OBJECTS_SET &&
-	    !(probes->layout_certain && layout_has_objects(&plan->config.layout))) {
-		TEXT_COPY(module->trouble, "the RDMA modules have no BTF for their objects: use "
-		                           "modules built with it");
+	if (index == OBJECTS_SET && !probes->layout_certain && probes->surveyed->gap[0]) {
+		TEXT_FORMAT(module->trouble, "the RDMA modules have no BTF, and %s",
+		            probes->surveyed->gap);
+		return;
+	}
+	if (index == OBJECTS_SET && !layout_has_objects(&plan->config.layout)) {
+		TEXT_COPY(module->trouble, "neither BTF nor a survey through /dev/infiniband tells "
+		                           "how the RDMA modules lay out their objects");
 		return;
 	}
 	if (asked == ATTACH_FENTRY && !plan->has_types) {
@@ -190,13 +208,15 @@ static void attach_round(struct kernel_probes *probes, const struct round *round
 /* Detaches from what was unloaded. True if any module has come or gone. */
 static bool find_changes(struct kernel_probes *probes, struct round *round)
 {
+	const bool is_surveyed_anew = probes->surveyed_edition != probes->surveyed->edition;
 	bool changed = false;
 
+	probes->surveyed_edition = probes->surveyed->edition;
 	for (size_t i = 0; i < HOOK_SET_COUNT; i++) {
 		struct module_probes *module = &probes->modules[i];
 		const uint64_t incarnation = incarnation_of(probes, i);
 
-		if (incarnation == module->incarnation)
+		if (incarnation == module->incarnation && !is_surveyed_anew)
 			continue;
 		attachment_add_misses(&module->attachment, &probes->detached_misses);
 		attachment_close(&module->attachment);
@@ -215,7 +235,7 @@ static void find_built_in(struct kernel_probes *probes, const struct btf *vmlinu
 		return;
 	for (size_t i = 0; i < HOOK_SET_COUNT; i++) {
 		probes->modules[i].built_in =
-			layout_function(vmlinux, hook_sets[i].hooks[0].function) >= 0;
+			layout_function(vmlinux, hook_sets[i].hooks[0].names[0]) >= 0;
 		if (!probes->modules[CORE_SET].built_in)
 			return;
 	}
@@ -234,6 +254,13 @@ static bool open_maps(struct kernel_probes *probes, struct btf **vmlinux)
 			return false;
 		}
 		kernel_features_learn(*vmlinux);
+		if (kernel_features()->verifier_is_old) {
+			TEXT_COPY(probes->obstacle,
+			          "this kernel's BPF is older than Linux 5.12's, and takes no "
+			          "pointer "
+			          "as a function's argument: the probes need 5.15 or later");
+			return false;
+		}
 		error = kernel_maps_open(&probes->maps, &probes->options);
 	}
 	if (error)
@@ -241,13 +268,14 @@ static bool open_maps(struct kernel_probes *probes, struct btf **vmlinux)
 	return !error;
 }
 
-bool kernel_probes_open(struct kernel_probes *probes, const struct probe_options *options)
+bool kernel_probes_open(struct kernel_probes *probes, const struct probe_options *options,
+                        const struct surveyed_layout *surveyed)
 {
 	struct round round = { 0 };
 	struct btf *vmlinux = NULL;
 	char word[96];
 
-	*probes = (struct kernel_probes){ .options = *options };
+	*probes = (struct kernel_probes){ .options = *options, .surveyed = surveyed };
 	if (options->no_bpf) {
 		TEXT_COPY(probes->obstacle, "BPF is left out (--no-bpf)");
 		return false;

@@ -195,6 +195,8 @@ static void put_identity(struct json_writer *json, const struct identity *identi
 	json_put_text(json, "cgroup", identity->cgroup);
 	json_put_text(json, "job", identity->job);
 	json_put_text(json, "pod", identity->pod);
+	json_put_text(json, "pod_name", identity->pod_name);
+	json_put_text(json, "pod_namespace", identity->pod_namespace);
 	json_put_text(json, "container", identity->container);
 	json_put_figure(json, "rank", identity->rank);
 	json_put_nonzero(json, "world_size", identity->world_size);

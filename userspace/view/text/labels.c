@@ -71,6 +71,8 @@ struct label consumer_details(const struct consumer *consumer)
 		return label_of("kernel");
 	if (identity->kind == CONSUMER_GROUP && !consumer->member_count)
 		return label_of("ranks not told apart");
+	if (identity->kind == CONSUMER_GROUP && identity->pod_name[0])
+		return label_of("pod %s/%s", identity->pod_namespace, identity->pod_name);
 	if (identity->kind == CONSUMER_GROUP)
 		return label_of("%u process%s", consumer->member_count,
 		                consumer->member_count == 1 ? "" : "es");
@@ -82,7 +84,9 @@ struct label consumer_details(const struct consumer *consumer)
 		TEXT_APPEND(words.text, " rank %" PRIu64, identity->rank.value);
 	if (identity->job[0])
 		TEXT_APPEND(words.text, " job %s", identity->job);
-	if (identity->pod[0])
+	if (identity->pod_name[0])
+		TEXT_APPEND(words.text, " pod %s/%s", identity->pod_namespace, identity->pod_name);
+	else if (identity->pod[0])
 		TEXT_APPEND(words.text, " pod %s", identity->pod);
 	else if (identity->container[0])
 		TEXT_APPEND(words.text, " container %s", identity->container);
