@@ -16,8 +16,8 @@
 #define ALIKE 4.0
 /* A rail that is busy for less of the time holds no job back. */
 #define MATTERS 0.1
-/* Below this, a few delays in waking the ranks could make up all of that time. */
-#define WARNS               0.2
+/* Unless one is busy for this much, a few delays in waking the ranks could make up all of that time. */
+#define TELLS               0.2
 #define LEAST_BUSY_SECONDS  0.3
 #define WAIT_TICKS_PER_PAGE 10.0
 
@@ -201,16 +201,16 @@ void judge_slow_paths(const struct sync_job *job)
 	lane_list lanes = lanes_of(job, has_rings ? measure_by_rings : measure_by_probes);
 	const struct norm norm = norm_of(&lanes);
 	sighting_list sightings = { 0 };
-	bool warns = false;
+	bool is_telling = false;
 
 	vec_each(lane, &lanes) {
 		if (!sight_slow(job, lane, &norm, vec_push(&sightings)) || norm.count < 2)
 			sightings.count--;
 		else
-			warns |= lane->seconds >= WARNS * lane->rank->site->seconds;
+			is_telling |= lane->seconds >= TELLS * lane->rank->site->seconds;
 	}
-	blame_paths(job, &sightings,
-	            warns && job->ranks->site->seconds >= seconds_from_ns(ABOUT_SECONDS(2)));
+	sightings.count = is_telling ? sightings.count : 0;
+	blame_paths(job, &sightings, job->ranks->site->seconds >= seconds_from_ns(ABOUT_SECONDS(2)));
 	vec_free(&lanes);
 }
 
