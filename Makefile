@@ -24,7 +24,7 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -DIBTRACE_VERSION='"$(VERSION)"' -Iuserspace 
 	-isystem $(BUILD)/skeletons -isystem /usr/include/libnl3
 HARDENING := -fstack-protector-strong -D_FORTIFY_SOURCE=2 -ffunction-sections -fdata-sections
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-LIBRARIES := -lbpf -ldw -lelf -lz -llzma -lbz2 -lzstd -lnl-3 -ljson-c -lunistring -levent_extra -levent_core \
+LIBRARIES := -larchive -lbpf -ldw -lelf -lz -llzma -lbz2 -lzstd -lnl-3 -ljson-c -lunistring -levent_extra -levent_core \
 	-lncursesw -ltinfo -lcap -lm -pthread
 
 # RHEL and others ship few static archives. There the binary uses the system's libraries.

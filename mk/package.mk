@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 #   make install, make uninstall   under $(DESTDIR)$(PREFIX)
 #   make deb                       a Debian package in build/dist
+#   make rpm, make image           an RPM and an OCI image of the static binary, likewise
 #   make dist                      a tarball of the static binary there, with its checksum
 #   make arm64, dist-arm64         cross-build into build/arm64; test-arm64 runs it under QEMU
 
@@ -11,16 +12,18 @@ MANDIR ?= $(DATADIR)/man
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 DIST_DIR ?= $(BUILD)/dist
-DIST_NAME := ibtrace-$(VERSION)-linux-$(firstword $(subst -, ,$(TARGET)))
+MACHINE := $(firstword $(subst -, ,$(TARGET)))
+DIST_NAME := ibtrace-$(VERSION)-linux-$(MACHINE)
 UNITS := ibtrace-serve.service ibtrace-record.service
-DATA_FILES := $(notdir $(wildcard packaging/*.json packaging/*.yml))
+DATA_FILES := $(patsubst packaging/%,%,$(wildcard packaging/*.json packaging/*.yml packaging/*.jq \
+	packaging/slurm/* packaging/kubernetes/*))
 INSTALLED_BINARY := $(BUILD)/ibtrace
-PACKAGED := $(BUILD)/ibtrace.1 $(wildcard packaging/*.* packaging/debian/* docs/* *.md)
+PACKAGED := $(BUILD)/ibtrace.1 $(wildcard packaging/*.* packaging/*/* docs/*/* *.md)
 
 # The time of the last commit, so that building it again gives the same packages.
 SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || date +%s)
 
-.PHONY: install uninstall deb dist arm64 dist-arm64 test-arm64
+.PHONY: install uninstall deb rpm image dist arm64 dist-arm64 test-arm64
 
 # See userspace/base/no_lookups.c.
 LOOKUPS := getaddrinfo getprotobyname getprotobynumber getservbyname
@@ -37,7 +40,10 @@ install: $(INSTALLED_BINARY) $(BUILD)/ibtrace.1
 	$(Q)install -D -m 644 $(BUILD)/ibtrace.1 "$(DESTDIR)$(MANDIR)/man1/ibtrace.1"
 	$(Q)install -D -m 644 packaging/completion.bash \
 		"$(DESTDIR)$(DATADIR)/bash-completion/completions/ibtrace"
-	$(Q)install -D -m 644 -t "$(DESTDIR)$(DATADIR)/ibtrace" $(DATA_FILES:%=packaging/%)
+	$(Q)for file in $(DATA_FILES); do \
+		install -D -m 644 -T packaging/$$file "$(DESTDIR)$(DATADIR)/ibtrace/$$file" || exit; \
+	done
+	$(Q)chmod 755 "$(DESTDIR)$(DATADIR)"/ibtrace/slurm/*
 	$(Q)for unit in $(UNITS); do \
 		sed 's|=/usr/local/bin/ibtrace|="$(BINDIR)/ibtrace"|' packaging/$$unit | \
 			install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/$$unit" || exit; \
@@ -48,7 +54,7 @@ uninstall:
 		"$(DESTDIR)$(DATADIR)/bash-completion/completions/ibtrace" \
 		$(DATA_FILES:%="$(DESTDIR)$(DATADIR)/ibtrace/%") $(UNITS:%="$(DESTDIR)$(UNITDIR)/%")
 	$(Q)[ ! -d "$(DESTDIR)$(DATADIR)/ibtrace" ] || \
-		rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(DATADIR)/ibtrace"
+		find "$(DESTDIR)$(DATADIR)/ibtrace" -depth -type d -empty -delete
 
 # The package's binary uses the system's libraries, so that their security updates reach it.
 $(BUILD)/shared/ibtrace: $(BUILD)/userspace/cli/main.o $(BUILD)/libibtrace.a
@@ -73,7 +79,31 @@ $(DIST_DIR)/$(DIST_NAME).tar.gz: $(BUILD)/ibtrace packaging/build-tarball $(PACK
 	$(Q)SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) STRIP=$(CROSS_COMPILE)strip \
 		packaging/build-tarball $(BUILD)/$(DIST_NAME) $@ $(filter -l%,$(LIBRARIES))
 
-test-programs: deb dist
+# The static binary, so that one package serves every distribution that takes RPMs. Its notices
+# come from dpkg, so a system without that packs the binary as it links there.
+rpm: $(DIST_DIR)/.rpm-built
+$(DIST_DIR)/.rpm-built: $(BUILD)/ibtrace $(PACKAGED) $(if $(shell command -v dpkg-query),$(DIST_DIR)/$(DIST_NAME).tar.gz)
+	$(Q)rm -rf $(BUILD)/rpm
+	$(Q)$(MAKE) --no-print-directory install DESTDIR=$(BUILD)/rpm/stage PREFIX=/usr
+	$(say) RPM $(DIST_DIR)
+	$(Q)$(CROSS_COMPILE)strip $(BUILD)/rpm/stage/usr/bin/ibtrace
+	$(Q)mkdir -p $(BUILD)/rpm/stage/usr/share/doc/ibtrace $(DIST_DIR)
+	$(Q)cp -r LICENSE README.md docs $(if $(filter %.tar.gz,$^),$(BUILD)/$(DIST_NAME)/notices) \
+		$(BUILD)/rpm/stage/usr/share/doc/ibtrace
+	$(Q)SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) rpmbuild --quiet -bb --target $(MACHINE) \
+		-D "_topdir $(abspath $(BUILD))/rpm" -D "_dbpath $(abspath $(BUILD))/rpm/db" \
+		-D "stage $(abspath $(BUILD))/rpm/stage" -D "_rpmdir $(abspath $(DIST_DIR))" \
+		-D '_build_name_fmt %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' \
+		-D 'ibtrace_version $(VERSION)' packaging/ibtrace.spec >/dev/null
+	$(Q)touch $@
+
+image: $(DIST_DIR)/$(DIST_NAME).oci.tar
+$(DIST_DIR)/$(DIST_NAME).oci.tar: $(DIST_DIR)/$(DIST_NAME).tar.gz packaging/build-image
+	$(say) IMAGE $@
+	$(Q)SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) packaging/build-image $(VERSION) \
+		$(if $(filter aarch64,$(MACHINE)),arm64,amd64) $< $@
+
+test-programs: deb dist rpm image
 
 arm64 dist-arm64:
 	@scripts/install-packages build cross

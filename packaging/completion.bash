@@ -29,7 +29,9 @@ _ibtrace_value() {
 			no-subnet-manager link-degraded errors-rising congestion retransmits \
 			counter-saturated stack-incomplete rdma-unused memlock-low pcie-degraded \
 			gpudirect-blocked numa-remote gid-mismatch mtu-low pause-frames ipoib-mode \
-			node-outlier config-drift node-failed
+			node-outlier config-drift node-failed device-lost port-unreadable rail-slow rank-stuck \
+			work-rejected pcie-errors pcie-bottleneck iommu-translating address-missing \
+			address-duplicate gid-index pkey-mismatch arp-flux rails-unlike bond-degraded
 		;;
 	--title | --job | --slow | --budget | --qp-rate | --expect | --since | --until | --speed | \
 		--max-size | --max-age | --listen | --max-label-sets) ;;
@@ -40,7 +42,7 @@ _ibtrace_value() {
 _ibtrace() {
 	# shellcheck disable=SC2034
 	local cur prev words cword split index subcommand=
-	local subcommands='top ports procs latency compare events doctor fleet record replay export serve features schema'
+	local subcommands='top ports procs latency compare events doctor job fleet diff bundle record replay export serve features schema'
 	_init_completion -s || return
 
 	for ((index = 1; index < COMP_CWORD; index++)); do
@@ -53,16 +55,16 @@ _ibtrace() {
 	_ibtrace_value && return
 
 	if [[ $cur == -* ]]; then
-		_ibtrace_offer --json --quiet --output --bits --ascii --title --verbose \
+		_ibtrace_offer --json --csv --redact --quiet --output --bits --ascii --title --verbose \
 			--device --exclude --pid --job --by --qps --slow \
 			--exact --budget --qp-rate --no-bpf --rings --no-rings --attach --sysfs \
 			--rails --expect --ignore --fail-on \
 			--from --since --until --all-consumers --speed --force --max-size --max-age \
-			--listen --textfile --histograms --pid-labels --max-label-sets --keep-capabilities \
+			--listen --textfile --histograms --pid-labels --rank-labels --user-labels --max-label-sets --keep-capabilities \
 			--help --usage --version
 	elif [[ ! $subcommand ]]; then
 		_ibtrace_offer "$subcommands"
-	elif [[ $subcommand == fleet || $subcommand == replay ]]; then
+	elif [[ $subcommand =~ ^(fleet|diff|replay)$ ]]; then
 		_filedir
 	fi
 }

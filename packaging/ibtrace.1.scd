@@ -12,7 +12,10 @@ ibtrace - show which RDMA rail is idle or slow, who uses it, and why
 *ibtrace record -o* _FILE_ [_OPTION_...] [_INTERVAL_ [_COUNT_]] [*--* _COMMAND_...]++
 *ibtrace replay* _FILE_++
 *ibtrace export --from* _FILE_ *-o* _TRACE.json_++
+*ibtrace job* _ID_ [_INTERVAL_] [*--from* _FILE_]++
 *ibtrace fleet* _FILE_...++
+*ibtrace diff* _BEFORE_ _AFTER_++
+*ibtrace bundle -o* _FILE.tar.zst_ [*--redact*] [_INTERVAL_]++
 *ibtrace serve* [*--listen* _ADDRESS_:_PORT_] [*--textfile* _FILE_] [_INTERVAL_]
 
 # DESCRIPTION
@@ -81,6 +84,16 @@ keeps standard output, so the report goes to standard error unless *-o* is given
 *doctor*
 	What is wrong, the evidence, and what to do next.
 
+*job* _ID_
+	One job's bytes by rail and by rank, its peak, errors and incidents: over
+	_INTERVAL_ (ten seconds), or over its life in a recording.
+
+*diff* _BEFORE_ _AFTER_
+	What differs between two reports or recordings, largest first.
+
+*bundle*
+	Writes one archive for a ticket, to be read without ibtrace.
+
 *fleet* _FILE_...
 	Compares nodes from their JSON reports or recordings. *-* is standard input.
 
@@ -113,6 +126,12 @@ keeps standard output, so the report goes to standard error unless *-o* is given
 *-o*, *--output* _FILE_
 	Write the output there.
 
+*--csv*
+	The table of *ports*, *procs*, *latency*, *compare*, *job* or *diff* as CSV.
+
+*--redact*
+	*bundle* replaces host, user and job names, and addresses.
+
 *--bits*
 	Gb/s in place of GB/s. Both are decimal.
 
@@ -129,7 +148,7 @@ keeps standard output, so the report goes to standard error unless *-o* is given
 	Say more about loading the probes.
 
 *-?*, *--help*, *--usage*, *-V*, *--version*
-	Print that, and exit.
+	Print that, and exit. After a command, *--help* has its options and examples.
 
 ## What to show
 
@@ -144,7 +163,7 @@ keeps standard output, so the report goes to standard error unless *-o* is given
 	consumers; ports and their ledgers still cover everything.
 
 *--job* _ID_
-	Select this Slurm job or pod. Repeatable.
+	Select this job, or this pod by its UID, name or namespace/name. Repeatable.
 
 *--by* *job*|*cgroup*|*user*
 	Group consumers.
@@ -210,7 +229,7 @@ keeps standard output, so the report goes to standard error unless *-o* is given
 	*replay* plays this much faster.
 
 *--force*
-	*record* and *export* replace an existing file.
+	*record*, *export* and *bundle* replace an existing file.
 
 *--max-size* _SIZE_, *--max-age* _DURATION_
 	*record* rotates files in the folder given by *-o*, and keeps this much
@@ -230,8 +249,8 @@ keeps standard output, so the report goes to standard error unless *-o* is given
 	Whose latency to measure. The default is *kernel*; *all* probes the selected
 	applications too.
 
-*--pid-labels*
-	Label consumers by pid, as well as by job and command.
+*--pid-labels*, *--rank-labels*, *--user-labels*
+	Label consumers by pid, rank or user, as well as by job and command.
 
 *--max-label-sets* _N_
 	How many consumer and rail pairs get series of their own. The rest are summed
@@ -325,8 +344,8 @@ reports give the share of time that they covered.
 An fentry probe pins the driver's module: while ibtrace runs, the driver cannot
 be unloaded or restarted. Stop ibtrace first, or use *--attach kprobe*.
 
-*make bench* in the source measures these costs, and *docs/overhead.md* has the
-figures.
+*make bench* in the source measures these costs, and *docs/internals/overhead.md*
+has the figures.
 
 # EXIT STATUS
 
@@ -345,13 +364,15 @@ With _COMMAND_, its own status, or 125 when ibtrace itself failed.
 
 _/etc/default/ibtrace_
 	IBTRACE_SERVE_OPTIONS and IBTRACE_RECORD_OPTIONS, for *ibtrace-serve.service*
-	and *ibtrace-record.service*.
+	and *ibtrace-record.service*; IBTRACE_JOB_OPTIONS and IBTRACE_HEALTH_OPTIONS,
+	for Slurm's scripts.
 
 _/var/lib/ibtrace_
 	The recordings of *ibtrace-record.service*.
 
 _PREFIX/share/ibtrace/_
-	The report's JSON Schema, alert rules for Prometheus, and a Grafana dashboard.
+	The report's JSON Schema, alert rules for Prometheus, a Grafana dashboard,
+	Slurm's epilog and health check, and manifests for Kubernetes.
 
 # SEE ALSO
 

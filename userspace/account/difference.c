@@ -143,12 +143,8 @@ static void add_consumer(struct report *report, const struct consumer *totals,
 	} else if (group_identity(&change.identity, options->grouping, &identity)) {
 		struct consumer *group = group_for(report, &identity);
 
-		/* What its ranks lack, a job has been given. */
-		vec_each(rail, &change.rails) {
-			if (options->grouping == GROUP_BY_JOB)
-				rail->flow[TX].job_samples = rail->flow[RX].job_samples = 0;
-		}
-		consumer_add(group, &change);
+		(options->grouping == GROUP_BY_JOB ? consumer_add_to_job : consumer_add)(group,
+		                                                                         &change);
 		group->member_count += change.identity.kind != CONSUMER_GROUP;
 		consumer_free(&change);
 	} else {

@@ -52,12 +52,6 @@ static struct figure fold_guarded(struct counter *counter, struct counter_guard 
 	return fold_counter(counter, value, sequence);
 }
 
-static bool counts_retries(enum health_class class)
-{
-	return class == HEALTH_RETRANSMIT || class == HEALTH_DISORDER || class == HEALTH_TIMEOUT ||
-	       class == HEALTH_NOT_READY;
-}
-
 static void fold_traffic(struct port_account *account, const struct port_reading *reading,
                          enum direction way, uint64_t sequence)
 {
@@ -120,7 +114,7 @@ void port_account_fold_counters(struct port_account *account, const struct port_
 		                                                         : BYTES_PER_ERROR),
 			reading->time_ns, fold->sequence);
 
-		if (counts_retries(health_kinds[id].class))
+		if (health_is_retransmit(id))
 			account->change.retries += rise.value;
 	}
 

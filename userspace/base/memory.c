@@ -28,3 +28,8 @@ char *must_strdup(const char *text)
 {
 	return or_die(strdup(text));
 }
+
+FILE *must_open_memstream(char **text, size_t *size)
+{
+	return or_die(open_memstream(text, size));
+}

@@ -93,13 +93,15 @@ static enum outcome take_item(struct run *run, const struct feed_item *item)
 	if ((loop->on_item && !loop->on_item(loop->context, item)) ||
 	    (loop->on_snapshot && !loop->on_snapshot(loop->context, item->snapshot, run->out)))
 		return FAILED;
+	unmatched_feed(&run->unmatched, item->snapshot);
+	if (loop->wants_no_reports)
+		return GOING_ON;
 	if (item->starts_over)
 		window_start_over(run->window);
 	window_feed(run->window, item->snapshot);
 	if (run->has_lead_in)
 		window_end_lead_in(run->window);
 	run->has_lead_in = false;
-	unmatched_feed(&run->unmatched, item->snapshot);
 	if (item->closes_window)
 		report_on_window(run);
 	/* A recording's job may begin later. A live run may never end. */
@@ -120,7 +122,8 @@ static enum outcome drain(struct run *run, struct feed *feed)
 	run->window = window_new(&run->options->report);
 	if (!run->options->command)
 		unmatched_begin(&run->unmatched, &run->options->report.selection);
-	run->has_lead_in = run->options->recording.from && run->options->recording.since.text;
+	run->has_lead_in = run->options->recording.from && run->options->recording.since.text &&
+	                   !run->loop->wants_no_reports;
 	if (run->has_lead_in)
 		span_look_behind(recorded_feed_span(feed), lead_in, run->window);
 	while (outcome == GOING_ON) {

@@ -20,7 +20,8 @@ struct loop {
 	void (*print_text)(void *context, const struct report *report, FILE *out);
 	/* Optional; sees each report after that. */
 	void (*on_report)(void *context, const struct report *report);
-	bool prints_own_json; /* then print_text is called under --json too, if there is one */
+	bool wants_no_reports; /* the items are all that it needs */
+	bool prints_own_json;  /* then print_text is called under --json too, if there is one */
 };
 
 /* From the node or from a recording, as the options say. NULL after saying why. */

@@ -13,9 +13,11 @@ struct options {
 	uint64_t interval_ns; /* 0 when not given */
 	uint64_t count;       /* 0 when not given */
 	char **command;       /* after --; NULL when there is none */
-	string_list files;    /* of fleet; replay's is in `recording.from` */
+	string_list files;    /* of fleet and diff; replay's is in `recording.from` */
 
 	bool json;
+	bool csv;
+	bool redact;
 	bool quiet;
 	bool bits;
 	bool ascii;

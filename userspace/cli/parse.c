@@ -7,7 +7,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "base/values.h"
-#include "cli/commands.h"
+#include "cli/help.h"
 
 #define SHORTEST_INTERVAL_NS (10 * NS_PER_MS)
 
@@ -37,16 +37,21 @@ enum option_key {
 	KEY_BITS,
 	KEY_ASCII,
 	KEY_TITLE,
+	KEY_CSV,
+	KEY_REDACT,
 };
 
 static const struct argp_option table[] = {
 	{ NULL, 0, NULL, 0, "Output:", 1 },
 	{ "json", 'j', NULL, 0, "One JSON report per line", 0 },
+	{ "csv", KEY_CSV, NULL, 0, "The table as CSV, in bytes and nanoseconds", 0 },
 	{ "quiet", 'q', NULL, 0, "doctor and fleet: the verdict and the findings alone", 0 },
 	{ "output", 'o', "FILE", 0, "Write the output there", 0 },
 	{ "bits", KEY_BITS, NULL, 0, "Gb/s in place of GB/s", 0 },
 	{ "ascii", KEY_ASCII, NULL, 0, "No Unicode", 0 },
 	{ "title", KEY_TITLE, "TEXT", 0, "A label for top's first line", 0 },
+	{ "redact", KEY_REDACT, NULL, 0, "bundle: replace host, user and job names, and addresses",
+	  0 },
 	{ NULL, 'h', NULL, OPTION_HIDDEN, NULL, 0 },
 	{ "verbose", 'v', NULL, 0, "Say more about loading the probes", 0 },
 
@@ -54,7 +59,8 @@ static const struct argp_option table[] = {
 	{ "device", 'd', "DEV[/PORT]", 0, "Only these ports; repeatable, globs allowed", 0 },
 	{ "exclude", 'x', "DEV[/PORT]", 0, "All but these, which are never read", 0 },
 	{ "pid", 'p', "PID", 0, "This process and its descendants; repeatable", 0 },
-	{ "job", KEY_JOB, "ID", 0, "This Slurm job or pod; repeatable", 0 },
+	{ "job", KEY_JOB, "ID", 0, "This job, or pod (UID, NAME or NAMESPACE/NAME); repeatable",
+	  0 },
 	{ "by", KEY_BY, "WHAT", 0, "Group consumers by job, cgroup or user", 0 },
 	{ "qps", KEY_QPS, NULL, 0, "List each consumer's QPs and peers", 0 },
 	{ "slow", KEY_SLOW, "TIME", 0, "A slower completion is an event (5ms, say)", 0 },
@@ -81,48 +87,15 @@ static const struct argp_option table[] = {
 	{ 0 },
 };
 
-#define COMMAND_ROW(name, takes, summary) { #name, run_##name, takes, summary },
-static const struct command {
-	const char *name;
-	int (*run)(struct options *options);
-	unsigned int takes;
-	const char *summary;
-} commands[] = { COMMANDS(COMMAND_ROW) };
-
-static const struct {
-	int key;
-	unsigned int need;
-} needs[] = {
-	{ 'j', TAKES_JSON },
-	{ KEY_BITS, TAKES_BITS },
-	{ KEY_ASCII, TAKES_ASCII },
-	{ KEY_TITLE, TAKES_TITLE },
-	{ 'd', TAKES_PORTS },
-	{ 'x', TAKES_PORTS },
-	{ KEY_JOB, TAKES_JOBS },
-	{ 'p', TAKES_PIDS },
-	{ KEY_BY, TAKES_GROUPING },
-	{ KEY_QPS, TAKES_QPS },
-	{ KEY_SLOW, TAKES_SLOW },
-	{ KEY_RAILS, TAKES_FINDINGS },
-	{ KEY_EXPECT, TAKES_FINDINGS },
-	{ KEY_IGNORE, TAKES_FINDINGS },
-	{ KEY_FAIL_ON, TAKES_VERDICT },
-	{ 'q', TAKES_VERDICT },
-	{ KEY_EXACT, TAKES_NODE },
-	{ KEY_BUDGET, TAKES_NODE },
-	{ KEY_QP_RATE, TAKES_NODE },
-	{ KEY_NO_BPF, TAKES_NODE },
-	{ KEY_RINGS, TAKES_NODE },
-	{ KEY_NO_RINGS, TAKES_NODE },
-	{ KEY_ATTACH, TAKES_NODE },
-	{ KEY_SYSFS, TAKES_NODE },
-};
+#define COMMAND_ROW(name, takes, operands, summary, ...)                                           \
+	{ #name, run_##name, takes, operands, summary, { __VA_ARGS__ } },
+static const struct command commands[] = { COMMANDS(COMMAND_ROW) };
 
 struct command_line {
 	struct options options;
 	const struct command *command;
-	bool given[ARRAY_SIZE(needs)];
+	bool given[ARRAY_SIZE(table)];
+	const char *job; /* the operand of that command */
 };
 
 static _Noreturn void __attribute__((format(printf, 1, 2))) refuse(const char *format, ...)
@@ -203,8 +176,10 @@ static void parse_operand(struct command_line *line, const char *text, bool firs
 			return;
 		}
 	}
-	if (line->command->run == run_fleet) {
+	if (line->command->takes & TAKES_FILES) {
 		*vec_push(&options->files) = text;
+	} else if (line->command->run == run_job && !line->job) {
+		line->job = text;
 	} else if (line->command->run == run_replay && !options->recording.from) {
 		options->recording.from = text;
 	} else if (first && !strchr("0123456789.", text[0])) {
@@ -299,8 +274,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	struct command_line *line = state->input;
 	struct options *options = &line->options;
 
-	for (size_t i = 0; i < ARRAY_SIZE(needs); i++)
-		line->given[i] |= needs[i].key == key;
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
+		line->given[i] |= table[i].name && table[i].key == key;
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &options->recording;
@@ -314,6 +289,12 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		return 0;
 	case 'j':
 		options->json = true;
+		return 0;
+	case KEY_CSV:
+		options->csv = true;
+		return 0;
+	case KEY_REDACT:
+		options->redact = true;
 		return 0;
 	case 'q':
 		options->quiet = true;
@@ -373,27 +354,34 @@ static void check_combinations(const struct options *options, const struct comma
 
 	if (!own->from && (run == run_replay || run == run_export))
 		refuse("this needs a recording: `replay FILE`, or `export --from FILE`");
-	if (!own->from && run != run_fleet &&
+	if (!own->from && !(command->takes & TAKES_FILES) &&
 	    (own->since.text || own->until.text || own->all_consumers))
 		refuse("--since, --until and --all-consumers need --from");
-	if ((own->limits.bytes || own->limits.age_ns) && run != run_record)
+	if ((own->limits.bytes || own->limits.age_ns) && !(command->takes & TAKES_ROTATION))
 		refuse("--max-size and --max-age belong to record");
-	if (own->force && run != run_record && run != run_export)
-		refuse("--force belongs to record and export");
-	if (own->speed > 0 && !(own->from && (run == run_replay || run == run_top)))
+	if (own->force && !(command->takes & TAKES_FORCE))
+		refuse("--force belongs to record and export, and to bundle");
+	if (own->speed > 0 && !(own->from && command->takes & TAKES_SPEED))
 		refuse("--speed belongs to replay");
+	if (options->csv && options->json)
+		refuse("--csv and --json are two forms of one output: give one");
+	/* Ignored, it would let names out that were meant to stay in. */
+	if (options->redact && !(command->takes & TAKES_REDACT))
+		refuse("--redact belongs to bundle");
+	if (run == run_job && options->command)
+		refuse("job cannot run '%s': give it to procs", options->command[0] ?: "");
 	if (options->probes.user_posts && options->probes.no_bpf)
 		refuse("--exact needs BPF, which --no-bpf leaves out");
 	if (options->probes.rings == RINGS_ON && options->probes.no_bpf)
 		refuse("--rings needs BPF, which --no-bpf leaves out");
 	if (options->probes.user_posts && options->recording.from)
 		refuse("--exact cannot apply to a recording; give it to record");
-	if (options->serve.first_given && run != run_serve)
+	if (options->serve.first_given && !(command->takes & TAKES_SERVING))
 		refuse("--%s belongs to serve, not to %s", options->serve.first_given,
 		       command->name);
 	if (options->command && !options->command[0])
 		refuse("no command follows --");
-	if (options->command && (options->recording.from || run == run_fleet))
+	if (options->command && (options->recording.from || command->takes & TAKES_FILES))
 		refuse("'%s' cannot be run while reading files", options->command[0]);
 }
 
@@ -403,19 +391,42 @@ static void warn_of_ignored(const struct command_line *line)
 	const struct command *command = line->command;
 	const unsigned int of_node = TAKES_NODE | TAKES_SLOW;
 
-	for (size_t i = 0; i < ARRAY_SIZE(needs); i++) {
-		const struct argp_option *option = table;
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+		const unsigned int need = line->given[i] ? option_need(table[i].name) : 0;
 
-		while (option->key != needs[i].key)
-			option++;
-		if (line->given[i] && !(command->takes & needs[i].need))
-			log_line("%s ignores --%s", command->name, option->name);
-		else if (line->given[i] && options->recording.from && needs[i].need & of_node)
-			log_line("--%s does nothing to a recording", option->name);
+		if (need && !(command->takes & need))
+			log_line("%s ignores --%s", command->name, table[i].name);
+		else if (options->recording.from && need & of_node)
+			log_line("--%s does nothing to a recording", table[i].name);
 	}
 	if (!(command->takes & TAKES_FEED) &&
 	    (options->interval_ns || options->command || options->recording.from))
 		log_line("%s ignores INTERVAL, COMMAND and --from", command->name);
+}
+
+/* argp meets the options before the command's name, and would give the page of all commands. */
+static void help_if_asked(const struct argp *parser, int argc, char **argv)
+{
+	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++) {
+		for (int word = 2; word < argc && text_equal(argv[1], commands[i].name); word++) {
+			if (text_equal(argv[word], "--help") || text_equal(argv[word], "-h") ||
+			    text_equal(argv[word], "-?")) {
+				print_command_help(&commands[i], parser);
+				exit(STATUS_DONE);
+			}
+		}
+	}
+}
+
+static void select_job(struct command_line *line)
+{
+	struct selection *selection = &line->options.report.selection;
+
+	if (!line->job)
+		refuse("job needs the ID of one: `ibtrace procs --by job` lists those that run");
+	vec_free(&selection->processes);
+	vec_free(&selection->jobs);
+	add_text(&selection->jobs, "ID", line->job);
 }
 
 static void parse(struct command_line *line, int argc, char **argv)
@@ -427,9 +438,11 @@ static void parse(struct command_line *line, int argc, char **argv)
 	const struct argp parser = {
 		.options = table,
 		.parser = parse_option,
-		.args_doc = "[VIEW] [INTERVAL [COUNT]] [-- COMMAND...]\nfleet FILE...\nreplay FILE",
+		.args_doc = "[VIEW] [INTERVAL [COUNT]] [-- COMMAND...]\njob ID [INTERVAL]\nfleet "
+			    "FILE...\ndiff BEFORE AFTER\nreplay FILE",
 		.doc = "Show which RDMA rail is idle or slow, who uses it, and why."
-		       "\vINTERVAL is in seconds, or like 250ms. Exit status: 0 done, 1 failed, 2 "
+		       "\v`ibtrace VIEW --help` has one command's options, and examples. INTERVAL "
+		       "is in seconds, or like 250ms. Exit status: 0 done, 1 failed, 2 "
 		       "wrong "
 		       "usage, 3 doctor or fleet found a warning or worse; with COMMAND, its own.",
 		.children = children,
@@ -448,9 +461,13 @@ static void parse(struct command_line *line, int argc, char **argv)
 	argv[0] = program;
 	argp_err_exit_status = STATUS_USAGE;
 	argp_program_version_hook = print_version;
+	help_if_asked(&parser, own, argv);
 	argp_parse(&parser, own, argv, 0, NULL, line);
 	check_combinations(options, line->command);
 	warn_of_ignored(line);
+	if (line->command->run == run_job)
+		select_job(line);
+	options->csv &= (line->command->takes & TAKES_CSV) != 0;
 }
 
 int run_command_line(int argc, char **argv)

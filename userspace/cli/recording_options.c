@@ -29,7 +29,7 @@ static const struct argp_option table[] = {
 	{ "all-consumers", KEY_ALL_CONSUMERS, NULL, 0,
 	  "Ignore the selection that the recording was made with", 0 },
 	{ "speed", KEY_SPEED, "FACTOR", 0, "replay: play this much faster (default 1)", 0 },
-	{ "force", KEY_FORCE, NULL, 0, "record, export: replace an existing file", 0 },
+	{ "force", KEY_FORCE, NULL, 0, "record, export, bundle: replace an existing file", 0 },
 	{ "max-size", KEY_MAX_SIZE, "SIZE", 0,
 	  "record: rotate files in the folder given by -o, and keep this much, such as 1G", 0 },
 	{ "max-age", KEY_MAX_AGE, "DURATION", 0, "record: rotate, and keep this long, such as 7d",

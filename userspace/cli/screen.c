@@ -29,7 +29,7 @@ bool top_is_possible(const struct options *options)
 	struct style style;
 
 	/* COMMAND keeps the terminal to itself. */
-	return !options->json && !options->output && !options->command &&
+	return !options->json && !options->csv && !options->output && !options->command &&
 	       terminal_style(options->bits, options->ascii, &style);
 }
 
@@ -93,8 +93,8 @@ static void press(struct session *session, int key)
 		feed->sample_now(feed);
 	if (request.start_timing && feed->start_timing)
 		feed->start_timing(feed);
-	if (request.toggle_probes.pid && feed->toggle_probes)
-		feed->toggle_probes(feed, request.toggle_probes, request.with_polls);
+	vec_each(process, &request.toggle_probes)
+		feed->toggle_probes(feed, *process, request.with_polls);
 }
 
 static void wait_for_change(struct session *session)

@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 #include "feed/feed.h"
-#include "view/top/keys.h"
+#include "view/top/top.h"
 
 /* What replay adds to the full-screen view. Its feed paces itself through `ready`. */
 struct top_player {

@@ -7,6 +7,8 @@
 struct text_view {
 	const struct options *options;
 	text_renderer *render;
+	csv_table *tabulate;
+	struct csv csv;
 	struct evidence_teller teller;
 	bool has_printed;
 };
@@ -38,6 +40,11 @@ static void print_text(void *context, const struct report *report, FILE *out)
 	struct page page = { .style = &style };
 
 	tell_evidence(&view->teller, report->later, options);
+	if (options->csv) {
+		view->csv.out = out;
+		view->tabulate(&view->csv, report);
+		return;
+	}
 	if (view->has_printed || options->command)
 		page_line(&page);
 	view->has_printed = true;
@@ -47,9 +54,9 @@ static void print_text(void *context, const struct report *report, FILE *out)
 	page_print(&page, out);
 }
 
-int text_view_run(struct options *options, text_renderer *render)
+int text_view_run(struct options *options, text_renderer *render, csv_table *tabulate)
 {
-	struct text_view view = { .options = options, .render = render };
+	struct text_view view = { .options = options, .render = render, .tabulate = tabulate };
 
 	return loop_run(options, &(struct loop){ .context = &view, .print_text = print_text });
 }

@@ -4,6 +4,7 @@
 /* What the views that print text have in common. */
 
 #include "cli/loop.h"
+#include "view/csv/tables.h"
 #include "view/text/notes.h"
 
 /* Says on standard error which evidence is missing: once, and again when that changes. */
@@ -20,5 +21,5 @@ void probe_selected_applications(struct options *options);
 /* `whole_command`: the report covers the life of COMMAND, so totals matter more than rates. */
 typedef void text_renderer(const struct report *report, bool whole_command, struct page *page);
 
-/* Prints each report with its heading and notes, or as JSON. Returns the exit status. */
-int text_view_run(struct options *options, text_renderer *render);
+/* Prints each report with its heading and notes, or as JSON or CSV. Returns the exit status. */
+int text_view_run(struct options *options, text_renderer *render, csv_table *tabulate);

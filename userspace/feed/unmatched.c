@@ -13,9 +13,7 @@ void unmatched_begin(struct unmatched *unmatched, const struct selection *select
 
 static void note_job(struct unmatched *unmatched, const struct identity *identity)
 {
-	const char *name = identity->job[0]        ? identity->job
-	                   : identity->pod_name[0] ? identity->pod_name
-	                                           : identity->pod;
+	const char *name = job_name_of(identity);
 	char word[sizeof(identity->pod_name) + 2];
 
 	TEXT_FORMAT(word, " %s,", name);
@@ -44,8 +42,8 @@ void unmatched_end(struct unmatched *unmatched)
 	vec_each(process, &unmatched->left.processes)
 		log_line("-p %u: neither it nor a descendant was seen with a QP", process->pid);
 	vec_each(job, &unmatched->left.jobs)
-		log_line("--job %s: none of its processes was seen with a QP (jobs seen:%.*s)",
-		         *job, length ? length - 1 : (int)strlen(" none"),
+		log_line("job %s: none of its processes was seen with a QP (jobs seen:%.*s)", *job,
+		         length ? length - 1 : (int)strlen(" none"),
 		         length ? unmatched->jobs_seen : " none");
 	vec_free(&unmatched->left.processes);
 	vec_free(&unmatched->left.jobs);

@@ -20,3 +20,4 @@ void fleet_check_sync(struct fleet *fleet);
 void fleet_check_counters(const struct fleet_group *group);
 void fleet_check_drift(struct fleet_group *group);
 void fleet_reach_verdict(struct fleet *fleet);
+const char *setting_name(enum setting setting);

@@ -57,6 +57,11 @@ static const struct {
 	                         BY_MAJORITY, BIT(LINK_LAYER) },
 };
 
+const char *setting_name(enum setting setting)
+{
+	return settings[setting].name;
+}
+
 /* The commonest of some known values. */
 struct consensus {
 	const char *text;

@@ -94,6 +94,23 @@ static void take_settings(struct fleet *fleet, struct fleet_rail *rail,
 	rail->settings[SETTING_GID_LAYOUT] = sample->gid_layout;
 }
 
+static void add_sums(struct rail_sums *sums, const struct node_sample *sample,
+                     const struct port_sample *of)
+{
+	const struct site_port *health = vec_find(
+		port, &sample->site.ports,
+		port->number == of->port.number && text_equal(port->device, of->port.adapter.name));
+
+	for (enum operation op = 0; op < OP_COUNT; op++) {
+		sums->latency_ns[op] += of->sums.latency_ns[op];
+		sums->timed[op] += of->sums.timed[op];
+	}
+	for (enum health_class class = 0; health && class < HEALTH_CLASS_COUNT; class ++) {
+		sums->rises[class] += health->rises[class];
+		sums->knows |= (uint32_t)health->knows[class] << class;
+	}
+}
+
 static struct fleet_rail rail_from(struct fleet *fleet, const struct fleet_node *node,
                                    const struct node_sample *sample, const struct port_sample *of)
 {
@@ -115,8 +132,10 @@ static struct fleet_rail rail_from(struct fleet *fleet, const struct fleet_node 
 		if (earlier->device == rail.device && earlier->port == rail.port) {
 			memcpy(rail.bytes, earlier->bytes, sizeof(rail.bytes));
 			rail.seconds = earlier->seconds;
+			rail.sums = earlier->sums;
 		}
 	}
+	add_sums(&rail.sums, sample, of);
 	if (of->has_rates) {
 		for (size_t way = 0; way < DIRECTION_COUNT; way++)
 			rail.bytes[way] += of->rates[way] * sample->seconds;

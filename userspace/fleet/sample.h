@@ -8,6 +8,7 @@ struct port_sample {
 	struct port port;
 	bool has_rates;
 	double rates[DIRECTION_COUNT];
+	struct rail_sums sums; /* its latencies */
 	const char *pcie_link;
 	const char *gid_layout;
 	const char *first_pkey;

@@ -269,6 +269,13 @@ void consumer_add(struct consumer *to, const struct consumer *from)
 	}
 }
 
+void consumer_add_to_job(struct consumer *job, const struct consumer *member)
+{
+	consumer_add(job, member);
+	vec_each(rail, &job->rails)
+		rail->flow[TX].job_samples = rail->flow[RX].job_samples = 0;
+}
+
 void consumer_copy(struct consumer *to, const struct consumer *from)
 {
 	*to = *from;

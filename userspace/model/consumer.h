@@ -148,6 +148,8 @@ void rail_free(struct rail *rail);
 struct rail *consumer_rail(const struct consumer *consumer, uint32_t port_serial);
 void consumer_copy(struct consumer *to, const struct consumer *from);
 void consumer_add(struct consumer *to, const struct consumer *from);
+/* What its ranks lack, their job has been given, so the sum is known where theirs is not. */
+void consumer_add_to_job(struct consumer *job, const struct consumer *member);
 void consumer_subtract(struct consumer *later, const struct consumer *earlier);
 void consumer_free(struct consumer *consumer);
 void consumer_list_free(consumer_list *consumers);

@@ -17,6 +17,13 @@ static inline struct figure figure_of(uint64_t value)
 
 #define FIGURE_UNKNOWN ((struct figure){ 0, false })
 
+/* It sums those that are known. */
+static inline void figure_add(struct figure *sum, struct figure more)
+{
+	if (more.known)
+		*sum = figure_of(sum->value + more.value);
+}
+
 enum direction {
 	TX,
 	RX,

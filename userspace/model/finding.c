@@ -4,28 +4,12 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
+#define FAMILY(title, text)
+#define FINDING(id, scope, rule, next) { id, scope },
+
 const struct finding_kind finding_kinds[] = {
-	{ "no-device", SCOPE_PORTS },        { "device-lost", SCOPE_PORTS },
-	{ "port-unreadable", SCOPE_PORTS },  { "rail-idle", SCOPE_PORTS },
-	{ "rail-skew", SCOPE_PORTS },        { "rail-slow", SCOPE_PORTS },
-	{ "rank-stuck", SCOPE_PORTS },       { "job-stalled", SCOPE_PORTS },
-	{ "qp-error", SCOPE_PORTS },         { "link-down", SCOPE_PORTS },
-	{ "link-flapping", SCOPE_PORTS },    { "no-subnet-manager", SCOPE_PORTS },
-	{ "link-degraded", SCOPE_PORTS },    { "errors-rising", SCOPE_PORTS },
-	{ "congestion", SCOPE_PORTS },       { "retransmits", SCOPE_PORTS },
-	{ "work-rejected", SCOPE_PORTS },    { "counter-saturated", SCOPE_PORTS },
-	{ "stack-incomplete", SCOPE_HOST },  { "rdma-unused", SCOPE_HOST },
-	{ "memlock-low", SCOPE_HOST },       { "pcie-degraded", SCOPE_HOST },
-	{ "pcie-errors", SCOPE_HOST },       { "pcie-bottleneck", SCOPE_HOST },
-	{ "iommu-translating", SCOPE_HOST }, { "gpudirect-blocked", SCOPE_HOST },
-	{ "numa-remote", SCOPE_HOST },       { "gid-mismatch", SCOPE_HOST },
-	{ "address-missing", SCOPE_HOST },   { "address-duplicate", SCOPE_HOST },
-	{ "gid-index", SCOPE_HOST },         { "pkey-mismatch", SCOPE_HOST },
-	{ "arp-flux", SCOPE_HOST },          { "rails-unlike", SCOPE_HOST },
-	{ "bond-degraded", SCOPE_HOST },     { "mtu-low", SCOPE_HOST },
-	{ "pause-frames", SCOPE_HOST },      { "ipoib-mode", SCOPE_HOST },
-	{ "node-outlier", SCOPE_FLEET },     { "config-drift", SCOPE_FLEET },
-	{ "node-failed", SCOPE_FLEET },      { 0 },
+#include "model/finding_table.h"
+	{ 0 },
 };
 
 const char *severity_name(enum severity severity)

@@ -10,7 +10,7 @@ enum severity {
 	SEVERITY_CRITICAL
 };
 
-/* A new finding is a row here, and its rule in diagnose/ or fleet/. Up to one without an id. */
+/* The rows of finding_table.h, up to one without an id. */
 extern const struct finding_kind {
 	const char *id;
 	enum {

@@ -21,6 +21,14 @@ enum setting {
 	SETTING_COUNT
 };
 
+/* Over a rail's reports. In the place of receives, which are never timed, stand its send rings. */
+struct rail_sums {
+	double latency_ns[OP_COUNT];
+	double timed[OP_COUNT];
+	double rises[HEALTH_CLASS_COUNT];
+	uint32_t knows; /* a bit for each class */
+};
+
 struct fleet_rail {
 	const char *device;
 	const char *address; /* on the PCI bus, or NULL */
@@ -35,6 +43,7 @@ struct fleet_rail {
 	uint32_t odd_settings;               /* a bit for each that differs from the other nodes' */
 	double bytes[DIRECTION_COUNT];
 	double seconds; /* that those cover; 0: its traffic is unknown */
+	struct rail_sums sums;
 
 	enum lag lag; /* only one that is worth a warning */
 	size_t column;

@@ -3,6 +3,7 @@
 
 /* The error and congestion counters that are followed, under their kernel names. */
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum health_class {
@@ -164,3 +165,8 @@ extern const struct health_kind health_kinds[HEALTH_COUNT];
 
 /* HEALTH_COUNT for a name that is not followed. */
 enum health_id health_by_name(const char *name);
+/* Damage, link drops, discards and failed work; not congestion or retransmits. */
+bool health_is_error(enum health_id id);
+/* Whatever makes either end send again. */
+bool health_is_retransmit(enum health_id id);
+const char *health_class_name(enum health_class class);

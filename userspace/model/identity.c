@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "model/identity.h"
 
+#include "base/numbers.h"
 #include "base/text.h"
 
 const char *consumer_kind_name(enum consumer_kind kind)
@@ -85,4 +86,19 @@ bool same_job(const struct identity *a, const struct identity *b)
 		return text_equal(a->pod, b->pod);
 	return a == b || (a->ancestors[0].pid > 1 && a->ancestors[0].pid == b->ancestors[0].pid &&
 	                  text_equal(a->name, b->name));
+}
+
+const char *job_name_of(const struct identity *identity)
+{
+	return identity->job[0]        ? identity->job
+	       : identity->pod_name[0] ? identity->pod_name
+	                               : identity->pod;
+}
+
+int identity_order(const struct identity *a, const struct identity *b)
+{
+	return compare_u64(b->rank.known, a->rank.known)
+	               ?: strverscmp(job_name_of(a), job_name_of(b))
+	               ?: compare_u64(a->rank.value, b->rank.value)
+	               ?: strverscmp(a->name, b->name) ?: strverscmp(a->id, b->id);
 }

@@ -60,6 +60,10 @@ bool same_job(const struct identity *a, const struct identity *b);
 bool job_identity(const struct identity *member, struct identity *group);
 /* By the job's id, or the pod's UID, NAME or NAMESPACE/NAME. */
 bool is_of_job(const struct identity *identity, const char *job);
+/* Its job's id, or else its pod's name or UID; empty without either. */
+const char *job_name_of(const struct identity *identity);
+/* By job, then by rank, with those that have none last. */
+int identity_order(const struct identity *a, const struct identity *b);
 /* It is its own descendant. */
 bool descends_from(const struct identity *identity, const struct process_id *wanted);
 bool selection_is_empty(const struct selection *selection);

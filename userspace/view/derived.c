@@ -24,22 +24,6 @@ double port_load(const struct port_report *row, enum direction direction)
 	                row->port->link.bytes_per_second);
 }
 
-bool health_is_error(enum health_id id)
-{
-	const enum health_class class = health_kinds[id].class;
-
-	/* The carrier changes at every boot. */
-	return class == HEALTH_LINK_ERROR || class == HEALTH_DISCARD || class == HEALTH_FAILURE ||
-	       class == HEALTH_REJECTED ||
-	       (class == HEALTH_LINK_CHANGE && id != HEALTH_CARRIER_CHANGES);
-}
-
-void figure_add(struct figure *sum, struct figure more)
-{
-	if (more.known)
-		*sum = figure_of(sum->value + more.value);
-}
-
 void add_if_known(double *sum, double more)
 {
 	if (!isnan(more))
@@ -171,4 +155,41 @@ const struct consumer *port_top_consumer(const struct report *report, uint32_t p
 		}
 	}
 	return top;
+}
+
+struct figure port_retransmits(const struct port_report *row)
+{
+	struct figure sum = FIGURE_UNKNOWN;
+
+	for (enum health_id id = 0; id < HEALTH_COUNT; id++)
+		figure_add(&sum,
+		           health_is_retransmit(id) ? row->health_change[id] : FIGURE_UNKNOWN);
+	return sum;
+}
+
+struct figure port_congestion(const struct port_report *row)
+{
+	struct figure notices = FIGURE_UNKNOWN;
+
+	for (enum health_id id = 0; id < HEALTH_COUNT; id++) {
+		if (health_kinds[id].class == HEALTH_CONGESTION)
+			figure_add(&notices, row->health_change[id]);
+	}
+	return notices.value || (notices.known && row->port->link.layer != LINK_INFINIBAND)
+	               ? notices
+	               : row->health_change[HEALTH_PORT_XMIT_WAIT];
+}
+
+double port_busy_fraction(const struct report *report, uint32_t port_serial)
+{
+	double busiest = NAN;
+
+	vec_each(consumer, &report->consumers) {
+		const struct rail *rail = consumer_rail(consumer, port_serial);
+
+		if (rail)
+			busiest = fmax(busiest,
+			               queue_busy_fraction(&rail->queues, rail->queues.watched_ns));
+	}
+	return busiest;
 }

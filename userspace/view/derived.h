@@ -6,8 +6,7 @@
 #include "model/report.h"
 
 double figure_or_nan(struct figure figure);
-/* These sum those that are known. */
-void figure_add(struct figure *sum, struct figure more);
+/* It sums those that are known. */
 void add_if_known(double *sum, double more);
 
 /* The share of the link's rate in use. */
@@ -19,9 +18,12 @@ struct error_tally {
 	bool saturated; /* so the total is a lower bound */
 };
 
-/* Damage, link drops, discards and failed work; not congestion or retransmits. */
-bool health_is_error(enum health_id id);
 struct error_tally port_errors(const struct port_report *row);
+/* The rises in the window. Congestion is notices and marks, or without those, ticks of waiting. */
+struct figure port_retransmits(const struct port_report *row);
+struct figure port_congestion(const struct port_report *row);
+/* That of its busiest consumer's send queues. */
+double port_busy_fraction(const struct report *report, uint32_t port_serial);
 
 /* The shares of the wire's bytes that exact payload and estimates explain, with their headers. */
 double ledger_confirmed_share(const struct ledger *ledger);

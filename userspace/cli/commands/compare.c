@@ -11,5 +11,5 @@ static void render(const struct report *report, bool whole_command, struct page 
 
 int run_compare(struct options *options)
 {
-	return text_view_run(options, render);
+	return text_view_run(options, render, csv_ledger);
 }

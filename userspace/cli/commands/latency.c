@@ -13,5 +13,5 @@ int run_latency(struct options *options)
 {
 	options->probes.timing = true;
 	probe_selected_applications(options);
-	return text_view_run(options, render);
+	return text_view_run(options, render, csv_latency);
 }

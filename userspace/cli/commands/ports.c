@@ -5,5 +5,5 @@
 
 int run_ports(struct options *options)
 {
-	return text_view_run(options, ports_render);
+	return text_view_run(options, ports_render, csv_ports);
 }

@@ -5,5 +5,5 @@
 
 int run_procs(struct options *options)
 {
-	return text_view_run(options, procs_render);
+	return text_view_run(options, procs_render, csv_procs);
 }

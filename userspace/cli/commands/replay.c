@@ -38,17 +38,6 @@ struct player {
 	uint64_t burst_started_ns;
 };
 
-static const struct key_help keys[] = {
-	{ "Space", "pause or play" },
-	{ ", .", "one window back, forward" },
-	{ "Left Right", "10 seconds back, forward" },
-	{ "[ ]", "a minute back, forward" },
-	{ "< >", "10 minutes back, forward" },
-	{ "Home End", "to the start, to the end" },
-	{ "- + 0", "slower, faster, as recorded" },
-	{ 0 },
-};
-
 /* 0 waits for a key. */
 static enum feed_status wait_until(struct player *player, uint64_t time_ns)
 {
@@ -238,5 +227,5 @@ int run_replay(struct options *options)
 		return STATUS_FAILED;
 	}
 	return top_show(options, &player.feed,
-	                &(struct top_player){ &player, keys, on_key, describe, has_jumped });
+	                &(struct top_player){ &player, player_keys, on_key, describe, has_jumped });
 }

@@ -209,7 +209,9 @@ int run_serve(struct options *options)
 	struct exporter exporter = {
 		.options = options,
 		.metrics = { .max_label_sets = serve->max_label_sets,
-		             .pid_labels = serve->pid_labels },
+		             .pid_labels = serve->pid_labels,
+		             .rank_labels = serve->rank_labels,
+		             .user_labels = serve->user_labels },
 	};
 	struct http_server *server = NULL;
 	int status = failure_status(options);

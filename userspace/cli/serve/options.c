@@ -18,6 +18,8 @@ enum {
 	KEY_TEXTFILE,
 	KEY_HISTOGRAMS,
 	KEY_PID_LABELS,
+	KEY_RANK_LABELS,
+	KEY_USER_LABELS,
 	KEY_MAX_LABEL_SETS,
 	KEY_KEEP_CAPABILITIES,
 };
@@ -30,6 +32,8 @@ static const struct argp_option serve_flags[] = {
 	{ "histograms", KEY_HISTOGRAMS, "WHOSE", 0,
 	  "Whose latency to measure: kernel (default), all (probes applications) or none", 0 },
 	{ "pid-labels", KEY_PID_LABELS, NULL, 0, "Label consumers by pid too", 0 },
+	{ "rank-labels", KEY_RANK_LABELS, NULL, 0, "Label consumers by rank too", 0 },
+	{ "user-labels", KEY_USER_LABELS, NULL, 0, "Label consumers by user too", 0 },
 	{ "max-label-sets", KEY_MAX_LABEL_SETS, "N", 0,
 	  "Consumer and rail pairs with series of their own; the rest overflow (default 256)", 0 },
 	{ "keep-capabilities", KEY_KEEP_CAPABILITIES, NULL, 0,
@@ -106,6 +110,12 @@ static error_t parse_flag(int key, char *value, struct argp_state *state)
 		break;
 	case KEY_PID_LABELS:
 		options->pid_labels = true;
+		break;
+	case KEY_RANK_LABELS:
+		options->rank_labels = true;
+		break;
+	case KEY_USER_LABELS:
+		options->user_labels = true;
 		break;
 	case KEY_MAX_LABEL_SETS:
 		if (!text_to_u64(value, &number) || number > MOST_LABEL_SETS)

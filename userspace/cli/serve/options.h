@@ -23,7 +23,7 @@ struct serve_options {
 	const char *textfile;
 	enum histogram_scope histograms;
 	uint32_t max_label_sets;
-	bool pid_labels;
+	bool pid_labels, rank_labels, user_labels;
 	bool keep_capabilities;
 	const char *first_given; /* the name of one of these options, if any was given */
 };

@@ -88,6 +88,15 @@ static const char *const keys[] = {
 	"oldest_outstanding_ns",
 	"unacknowledged",
 	"devx_retries_exceeded",
+	"mean_latency_ns",
+	"ops",
+	"send",
+	"write",
+	"read",
+	"atomic",
+	"latency_ns",
+	"sum",
+	"count",
 };
 
 static bool is_named(const char *name, const char *key, size_t length)
@@ -247,6 +256,31 @@ static const char *job_of(struct fleet *fleet, const json_object *consumers)
 	return busiest;
 }
 
+/* A report has no count of what its rings completed, so their means weigh by the packets. */
+static void read_latencies(const json_object *rail, struct node_sample *sample)
+{
+	const json_object *ops = member(rail, "ops", json_type_object);
+	const double mean_ns = number_of(rail, "mean_latency_ns");
+	const double weight = fmax(number_of(rail, "tx_packets"), 1);
+	struct port_sample *port =
+		vec_find(each, &sample->ports,
+	                 each->port.number == figure_from(rail, "port").value &&
+	                         text_equal(each->port.adapter.name, text_of(rail, "device")));
+
+	for (enum operation op = 0; port && ops && op < OP_RECV; op++) {
+		const json_object *timing =
+			member(member(ops, operation_name(op), json_type_object), "latency_ns",
+		               json_type_object);
+
+		port->sums.latency_ns[op] += fmax(number_of(timing, "sum"), 0);
+		port->sums.timed[op] += fmax(number_of(timing, "count"), 0);
+	}
+	if (port && mean_ns > 0) {
+		port->sums.latency_ns[OP_RECV] += mean_ns * weight;
+		port->sums.timed[OP_RECV] += weight;
+	}
+}
+
 static enum parse_status read_report(struct fleet *fleet, const json_object *json,
                                      struct node_sample *sample)
 {
@@ -264,7 +298,18 @@ static enum parse_status read_report(struct fleet *fleet, const json_object *jso
 	sample->job = job_of(fleet, member(json, "consumers", json_type_array));
 	read_findings(fleet, member(json, "findings", json_type_array), &sample->findings);
 	site_read(json, sample->seconds, &sample->site);
-	return read_ports(fleet, adapters, sample);
+
+	const enum parse_status status = read_ports(fleet, adapters, sample);
+	const json_object *consumers = member(json, "consumers", json_type_array);
+
+	for (size_t i = 0; i < length_of(consumers); i++) {
+		const json_object *rails =
+			member(json_object_array_get_idx(consumers, i), "rails", json_type_array);
+
+		for (size_t j = 0; j < length_of(rails); j++)
+			read_latencies(json_object_array_get_idx(rails, j), sample);
+	}
+	return status;
 }
 
 enum parse_status report_parse(struct fleet *fleet, const char *json, struct node_sample *sample)

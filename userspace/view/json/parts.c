@@ -70,3 +70,14 @@ void json_put_evidence(struct json_writer *json, const char *key, const struct s
 	}
 	json_end_object(json);
 }
+
+void json_put_findings(struct json_writer *json, const finding_list *findings)
+{
+	json_begin_array(json, "findings");
+	vec_each(finding, findings) {
+		json_begin_object(json, NULL);
+		json_put_finding_fields(json, finding);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}

@@ -21,6 +21,7 @@ void json_put_origin(struct json_writer *json, const char *hostname, uint64_t wa
 void json_put_path_fields(struct json_writer *json, const struct qp_path *path);
 void json_put_finding_fields(struct json_writer *json, const struct finding *finding);
 
+void json_put_findings(struct json_writer *json, const finding_list *findings);
 void json_put_evidence(struct json_writer *json, const char *key, const struct snapshot *snapshot);
 void json_put_adapters(struct json_writer *json, const struct report *report);
 void json_put_consumers(struct json_writer *json, const struct report *report);

@@ -14,13 +14,7 @@ void json_report_print(const struct report *report, FILE *out)
 	json_put_adapters(&json, report);
 	json_put_consumers(&json, report);
 	host_json_report(&json, report);
-	json_begin_array(&json, "findings");
-	vec_each(finding, &report->findings) {
-		json_begin_object(&json, NULL);
-		json_put_finding_fields(&json, finding);
-		json_end_object(&json);
-	}
-	json_end_array(&json);
+	json_put_findings(&json, &report->findings);
 	json_begin_object(&json, "lost");
 	for (enum loss_cause cause = 0; cause < LOSS_COUNT; cause++)
 		json_put_figure(&json, loss_name(cause), report->lost[cause]);

@@ -138,6 +138,8 @@ static struct labels labels_of_consumer(const struct consumer_labels *consumer)
 	labels_add(&labels, "job_id", consumer->job);
 	labels_add(&labels, "command", consumer->command);
 	labels_add_number(&labels, "pid", consumer->pid);
+	labels_add(&labels, "rank", consumer->rank);
+	labels_add(&labels, "user", consumer->user);
 	return labels;
 }
 
@@ -160,6 +162,7 @@ static void print_family(const struct metrics *metrics, const struct consumer_fa
 			kind->put(&subject);
 		}
 	}
+	family_end(&family, metrics);
 }
 
 void prometheus_print_consumers(const struct metrics *metrics, FILE *out)

@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "view/derived.h"
+#include "model/format.h"
 
 #define OVERFLOW_KIND "overflow"
 
@@ -98,6 +98,8 @@ static int compare_labels(const struct consumer_labels *a, const struct consumer
 	order = order ? order : strcmp(a->job, b->job);
 	order = order ? order : strcmp(a->command, b->command);
 	order = order ? order : compare_u64(a->pid, b->pid);
+	order = order ? order : strverscmp(a->rank, b->rank);
+	order = order ? order : strcmp(a->user, b->user);
 	return order ? order : compare_ports(&a->rail, &b->rail);
 }
 
@@ -157,6 +159,12 @@ static void add_consumer(struct metrics *metrics, const struct report *report,
 	TEXT_COPY(labels.kind, consumer_kind_name(identity->kind));
 	metrics_label_text(labels.command, identity->name);
 	metrics_label_text(labels.job, identity->job[0] ? identity->job : identity->pod);
+	if (metrics->rank_labels && identity->rank.known)
+		TEXT_COPY(labels.rank, format_number_figure(identity->rank).text);
+	if (metrics->user_labels && identity->uid.known)
+		metrics_label_text(labels.user, identity->user[0]
+		                                        ? identity->user
+		                                        : format_number_figure(identity->uid).text);
 	vec_each(rail, &consumer->rails) {
 		labels.rail = labels_for(report_port(report, rail->port_serial)->port);
 

@@ -39,8 +39,10 @@ struct consumer_labels {
 	struct port_labels rail;
 	char kind[16]; /* "overflow" for all that found no room */
 	char command[LABEL_SIZE];
-	char job[LABEL_SIZE]; /* a Slurm job, else a pod */
-	uint32_t pid;         /* 0 unless pids were asked for */
+	char job[LABEL_SIZE]; /* a job, else a pod */
+	uint32_t pid;         /* from here on: none unless they were asked for */
+	char rank[24];
+	char user[LABEL_SIZE];
 };
 
 struct consumer_series {
@@ -58,7 +60,8 @@ struct finding_series {
 
 struct metrics {
 	uint32_t max_label_sets;
-	bool pid_labels;
+	bool lists_all; /* families without a sample too, for the reference */
+	bool pid_labels, rank_labels, user_labels;
 
 	struct snapshot *latest; /* a reference; NULL before the first report */
 	uint64_t step_count;

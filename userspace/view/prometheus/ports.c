@@ -68,18 +68,9 @@ static void put_packets(struct subject *of)
 
 static struct labels health_labels(const struct subject *of, size_t id)
 {
-	static const char *const classes[] = {
-		[HEALTH_LINK_ERROR] = "link_error", [HEALTH_LINK_CHANGE] = "link_change",
-		[HEALTH_DISCARD] = "discard",       [HEALTH_WAIT] = "wait",
-		[HEALTH_CONGESTION] = "congestion", [HEALTH_RETRANSMIT] = "retransmit",
-		[HEALTH_DISORDER] = "disorder",     [HEALTH_TIMEOUT] = "timeout",
-		[HEALTH_NOT_READY] = "not_ready",   [HEALTH_FAILURE] = "failure",
-		[HEALTH_REJECTED] = "rejected",     [HEALTH_ENDED] = "ended_in_error",
-		[HEALTH_FLUSHED] = "flushed",
-	};
 	struct labels labels = labels_with(&of->labels, "counter", health_kinds[id].name);
 
-	labels_add(&labels, "class", classes[health_kinds[id].class]);
+	labels_add(&labels, "class", health_class_name(health_kinds[id].class));
 	return labels;
 }
 
@@ -178,6 +169,7 @@ static void print_family(const struct metrics *metrics, const struct port_family
 			kind->put(&subject);
 		}
 	}
+	family_end(&family, metrics);
 }
 
 void prometheus_print_ports(const struct metrics *metrics, FILE *out)

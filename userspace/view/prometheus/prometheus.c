@@ -48,6 +48,7 @@ static void print_findings(const struct metrics *metrics, FILE *out)
 		labels_add(&labels, "severity", severity_name(finding->severity));
 		family_put(&family, &labels, 1);
 	}
+	family_end(&family, metrics);
 }
 
 static void print_losses(const struct metrics *metrics, FILE *out)
@@ -59,6 +60,7 @@ static void print_losses(const struct metrics *metrics, FILE *out)
 
 		family_put_figure(&family, &labels, metrics->lost[cause]);
 	}
+	family_end(&family, metrics);
 }
 
 void prometheus_print(const struct metrics *metrics, FILE *out)

@@ -58,12 +58,23 @@ struct labels labels_with(const struct labels *labels, const char *name, const c
 	return more;
 }
 
-static void put_sample(struct family *family, const struct labels *labels, const char *value)
+static void begin(struct family *family)
 {
 	if (!family->begun)
 		fprintf(family->out, "# HELP ibtrace_%s %s\n# TYPE ibtrace_%s %s\n", family->name,
 		        family->help, family->name, family->type);
 	family->begun = true;
+}
+
+void family_end(struct family *family, const struct metrics *metrics)
+{
+	if (metrics->lists_all)
+		begin(family);
+}
+
+static void put_sample(struct family *family, const struct labels *labels, const char *value)
+{
+	begin(family);
 	if (labels)
 		fprintf(family->out, "ibtrace_%s%s{%s} %s\n", family->name, family->suffix,
 		        labels->text, value);

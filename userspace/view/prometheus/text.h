@@ -8,7 +8,7 @@
 #include "view/prometheus/metrics.h"
 
 struct labels {
-	char text[12 * LABEL_SIZE];
+	char text[14 * LABEL_SIZE];
 };
 
 struct family {
@@ -37,6 +37,8 @@ void family_put_seconds(struct family *family, const struct labels *labels, uint
 void family_put_figure(struct family *family, const struct labels *labels, struct figure value);
 void family_put_latencies(struct family *family, const struct labels *labels,
                           const histogram *latency_ns);
+/* For a family that may have had no sample. */
+void family_end(struct family *family, const struct metrics *metrics);
 
 /* The parts of the page. */
 void prometheus_print_ports(const struct metrics *metrics, FILE *out);

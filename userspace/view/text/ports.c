@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "model/host_topology.h"
 #include "view/derived.h"
 #include "view/text/chart.h"
 #include "view/text/labels.h"
@@ -18,6 +19,9 @@ struct traffic {
 	struct flow traced[DIRECTION_COUNT];
 	double capacity;
 	struct error_tally errors;
+	struct figure congestion, retransmits;
+	double busy;
+	struct label gpus;
 };
 
 struct sheet {
@@ -26,6 +30,7 @@ struct sheet {
 	struct table *table;
 	struct scale rates;
 	struct scale sizes;
+	bool has_gpus;
 	bool traces; /* some evidence beyond the counters is there */
 };
 
@@ -45,6 +50,20 @@ static void add_pair(struct sheet *sheet, const char *over, const struct scale *
 	}
 }
 
+static void add_pressure_columns(struct sheet *sheet)
+{
+	static const char *const titles[] = { "CONG", "RETX", "BUSY" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(titles); i++) {
+		struct column *column = table_column(sheet->table, titles[i], ALIGN_RIGHT);
+
+		column->expendable = 1;
+		column->least = i < 2 ? 5 : 4;
+	}
+	if (sheet->has_gpus)
+		table_column(sheet->table, "GPU", ALIGN_RIGHT)->expendable = 1;
+}
+
 static void add_columns(struct sheet *sheet)
 {
 	struct table *table = sheet->table;
@@ -57,6 +76,8 @@ static void add_columns(struct sheet *sheet)
 	column->expendable = 1;
 	add_pair(sheet, "wire", &sheet->rates, 0, 0);
 	add_pair(sheet, "traced", &sheet->rates, sheet->traces ? 2 : 6, 1);
+	if (sheet->look->shows_pressure)
+		add_pressure_columns(sheet);
 	add_pair(sheet, sheet->look->window_totals ? "window" : "total", &sheet->sizes, 4, 0);
 	table_column(table, sheet->look->terse ? "ERR" : "ERRORS", ALIGN_RIGHT)->expendable = 1;
 	column = table_column(table, "TOP CONSUMER", ALIGN_LEFT);
@@ -65,11 +86,36 @@ static void add_columns(struct sheet *sheet)
 	column->least = 16;
 }
 
+/* GPUs are numbered by their PCI addresses, as nvidia-smi and CUDA_DEVICE_ORDER=PCI_BUS_ID do. */
+static struct label gpus_near(const struct host_facts *facts, const struct port *port)
+{
+	const struct pci_function *adapter = host_port_function(facts, port->serial);
+	struct label label = { UNKNOWN_TEXT };
+	size_t number = 0;
+
+	if (!adapter)
+		return label;
+
+	struct nearest_gpus nearest = nearest_gpus_of(facts, adapter);
+
+	vec_each(function, &facts->functions) {
+		if (nearest.gpus.count && function == nearest.gpus.items[0])
+			label = label_of("%zu%s", number, nearest.gpus.count > 1 ? "+" : "");
+		number += function->role == PCI_GPU;
+	}
+	vec_free(&nearest.gpus);
+	return label;
+}
+
 static struct traffic traffic_of(const struct sheet *sheet, const struct port_report *row)
 {
 	const struct port *port = row->port;
 	struct traffic traffic = { .errors = port_errors(row), .capacity = NAN };
 
+	traffic.congestion = port_congestion(row);
+	traffic.retransmits = port_retransmits(row);
+	traffic.busy = port_busy_fraction(sheet->report, port->serial);
+	traffic.gpus = gpus_near(sheet->report->later->host, port);
 	if (port->link.state == PORT_ACTIVE && port->link.role != ROLE_PLANE)
 		traffic.capacity = figure_or_nan(port->link.bytes_per_second);
 	for (size_t way = 0; way < DIRECTION_COUNT; way++) {
@@ -94,6 +140,8 @@ static void traffic_add(struct traffic *sum, const struct traffic *more)
 		add_if_known(&sum->total[way], more->total[way]);
 		flow_add(&sum->traced[way], &more->traced[way]);
 	}
+	figure_add(&sum->congestion, more->congestion);
+	figure_add(&sum->retransmits, more->retransmits);
 	add_if_known(&sum->capacity, more->capacity);
 	figure_add(&sum->errors.total, more->errors.total);
 	figure_add(&sum->errors.change, more->errors.change);
@@ -126,6 +174,20 @@ static void add_errors(struct table *table, const struct error_tally *errors)
 		           errors->saturated ? ">" : "", format_count_figure(errors->total).text);
 }
 
+static void add_pressure(const struct sheet *sheet, const struct traffic *traffic)
+{
+	const struct figure rises[] = { traffic->congestion, traffic->retransmits };
+
+	for (size_t i = 0; i < ARRAY_SIZE(rises); i++)
+		table_cell(sheet->table, rises[i].value ? TONE_WARNING : TONE_DIM, "%s",
+		           format_count_figure(rises[i]).text);
+	table_cell(sheet->table, traffic->busy > 0 ? TONE_PLAIN : TONE_DIM, "%s",
+	           isnan(traffic->busy) ? UNKNOWN_TEXT
+	                                : label_of("%.0f%%", 100 * traffic->busy).text);
+	if (sheet->has_gpus)
+		table_cell(sheet->table, TONE_PLAIN, "%s", traffic->gpus.text);
+}
+
 static void add_traffic(const struct sheet *sheet, const struct traffic *traffic)
 {
 	struct table *table = sheet->table;
@@ -146,6 +208,8 @@ static void add_traffic(const struct sheet *sheet, const struct traffic *traffic
 		                   ? scale_flow(&sheet->rates, traced).text
 		                   : UNKNOWN_TEXT);
 	}
+	if (sheet->look->shows_pressure)
+		add_pressure(sheet, traffic);
 	for (size_t i = 0; i < ARRAY_SIZE(shown_ways); i++)
 		table_cell(table, TONE_DIM, "%s",
 		           scale_amount(&sheet->sizes, traffic->total[shown_ways[i]]).text);
@@ -197,9 +261,14 @@ void ports_table(const struct report *report, const struct ports_look *look, str
 		.table = table,
 		.rates = { report->seconds, table->style->bits, look->terse },
 		.sizes = { .terse = look->terse },
+		.has_gpus =
+			report->later->host && vec_find(function, &report->later->host->functions,
+		                                        function->role == PCI_GPU),
 		.traces = evidence[EVIDENCE_KERNEL].state || evidence[EVIDENCE_PSN].state,
 	};
-	struct traffic node = { .rate = { NAN, NAN }, .total = { NAN, NAN }, .capacity = NAN };
+	struct traffic node = {
+		.rate = { NAN, NAN }, .total = { NAN, NAN }, .capacity = NAN, .busy = NAN
+	};
 	size_t active = 0;
 
 	add_columns(&sheet);

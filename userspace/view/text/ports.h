@@ -5,9 +5,10 @@
 #include "view/text/table.h"
 
 struct ports_look {
-	bool window_totals; /* the bytes of the window in place of the device's totals */
-	bool terse;         /* units in the headings, for a narrow screen */
-	size_t bar_width;   /* of the load bar; 0: none */
+	bool window_totals;  /* the bytes of the window in place of the device's totals */
+	bool terse;          /* units in the headings, for a narrow screen */
+	bool shows_pressure; /* congestion, retransmits, the busy share and the nearest GPU */
+	size_t bar_width;    /* of the load bar; 0: none */
 };
 
 /* That of its worst finding; without one, strong while it is active. */

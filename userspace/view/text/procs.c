@@ -19,6 +19,7 @@ struct matrix {
 	size_t first;
 	size_t end;
 	bool brief;
+	bool is_narrow; /* the details of some consumer would be cut */
 	struct scale scale;
 	struct table table;
 };
@@ -32,6 +33,15 @@ static bool is_worth_a_column(const struct report *report, const struct port_rep
 	       row->ledger[RX].wire_bytes.value;
 }
 
+static struct label job_and_rank(const struct identity *identity)
+{
+	if (!identity->job[0] || identity->kind != CONSUMER_PROCESS)
+		return label_of("%s", "");
+	return identity->rank.known ? label_of(" job %s r%s", identity->job,
+	                                       format_number_figure(identity->rank).text)
+	                            : label_of(" job %s", identity->job);
+}
+
 static void add_columns(struct matrix *matrix)
 {
 	const bool terse = matrix->scale.terse;
@@ -40,6 +50,10 @@ static void add_columns(struct matrix *matrix)
 
 	column->clippable = true;
 	column->least = NAME_LEAST;
+	/* A job's id is of use only whole. */
+	vec_each(consumer, &matrix->report->consumers)
+		column->least =
+			max_u64(column->least, strlen(job_and_rank(&consumer->identity).text));
 	table_column(table, terse ? scale_unit(&matrix->scale) : "", ALIGN_LEFT);
 	for (size_t i = matrix->first; i < matrix->end; i++)
 		table_column(table, row_label(matrix->report, matrix->rails.items[i]).text,
@@ -146,6 +160,8 @@ static void add_consumer(struct matrix *matrix, const struct consumer *consumer,
 	if (way == RX)
 		table_cell(table, consumer->gone ? TONE_DIM : TONE_STRONG, "%s",
 		           consumer_label(consumer).text);
+	else if (matrix->is_narrow && job_and_rank(&consumer->identity).text[0])
+		table_cell(table, TONE_DIM, "%s", job_and_rank(&consumer->identity).text);
 	else
 		table_cell(table, TONE_DIM, " %s", consumer_details(consumer).text);
 	table_cell(table, TONE_DIM, "%s", direction_label(way));
@@ -236,6 +252,11 @@ size_t procs_matrix(const struct report *report, const struct procs_look *look, 
 		matrix.end = min_u64(matrix.end, matrix.first + 1 + page->style->width / 7);
 	while (!fill(&matrix) && matrix.end > matrix.first + 1)
 		matrix.end--;
+	vec_each(consumer, &report->consumers)
+		matrix.is_narrow |= strlen(consumer_details(consumer).text) >=
+		                    matrix.table.columns.items->width;
+	if (matrix.is_narrow)
+		fill(&matrix);
 
 	const size_t first_line = table_render_items(&matrix.table, page, DIRECTION_COUNT);
 	const size_t next = matrix.end < matrix.rails.count ? matrix.end : 0;

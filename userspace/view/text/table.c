@@ -151,10 +151,27 @@ static void render_titles(struct table *table, struct page *page)
 		*page_line(page) = titles;
 }
 
-void table_render(struct table *table, struct page *page)
+/* Of the columns after the first, hides those before `from` and those that do not fit. Gives the
+ * next. */
+static size_t choose_block(struct table *table, const size_t *widths, size_t from)
 {
-	table_end_row(table);
-	table_layout(table);
+	const size_t limit = table->style->width;
+	size_t end = from;
+
+	for (size_t i = 1; i < table->columns.count; i++)
+		table->columns.items[i].width = 0;
+	for (bool has_one = false; end<table->columns.count; has_one |= widths[end++]> 0) {
+		table->columns.items[end].width = widths[end];
+		if (has_one && widths[end] && limit && total_width(table, false) > limit) {
+			table->columns.items[end].width = 0;
+			break;
+		}
+	}
+	return end;
+}
+
+static void render_block(struct table *table, struct page *page)
+{
 	render_titles(table, page);
 	for (size_t row = 0; row < table_row_count(table); row++) {
 		struct line *cell = &table->cells.items[row * table->columns.count];
@@ -169,7 +186,31 @@ void table_render(struct table *table, struct page *page)
 			cell++;
 		}
 	}
+}
+
+/* A terminal would break a line that is too long inside a number, so the table breaks first. */
+static void render(struct table *table, struct page *page, bool goes_on)
+{
+	size_t *widths = must_calloc(table->columns.count + 1, sizeof(*widths));
+	size_t from = 1;
+
+	table_end_row(table);
+	table_layout(table);
+	for (size_t i = 0; i < table->columns.count; i++)
+		widths[i] = table->columns.items[i].width;
+	do {
+		if (from > 1)
+			page_line(page);
+		from = choose_block(table, widths, from);
+		render_block(table, page);
+	} while (goes_on && from < table->columns.count);
+	free(widths);
 	table_free(table);
+}
+
+void table_render(struct table *table, struct page *page)
+{
+	render(table, page, true);
 }
 
 void table_free(struct table *table)
@@ -188,7 +229,7 @@ size_t table_render_items(struct table *table, struct page *page, size_t rows_pe
 {
 	const size_t rows = table_row_count(table);
 
-	table_render(table, page);
+	render(table, page, false);
 
 	const size_t first = page->lines.count - rows;
 

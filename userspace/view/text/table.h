@@ -45,9 +45,12 @@ size_t table_row_count(const struct table *table);
 
 /* Settles the columns' widths and gives the table's. */
 size_t table_layout(struct table *table);
-/* Appends the titles (unless all are empty) and a line for each row, and frees the table. */
+/*
+ * Appends the titles (unless all are empty) and a line for each row, and frees the table. Columns
+ * that do not fit follow in further blocks, each after the first column.
+ */
 void table_render(struct table *table, struct page *page);
-/* The same, marking each `rows_per_item` rows as one item; returns the index of the first row's
- * line. */
+/* The first block alone, marking each `rows_per_item` rows as one item; returns the index of the
+ * first row's line. */
 size_t table_render_items(struct table *table, struct page *page, size_t rows_per_item);
 void table_free(struct table *table);

@@ -177,6 +177,7 @@ static void draw_keys(const struct top *top, struct page *page)
 	if (top->pane == PANE_PROCS && top->setup.can_probe) {
 		add_key(line, width, "x", "exact");
 		add_key(line, width, "t", "time");
+		add_key(line, width, "T", "job");
 	}
 	if (pane_has_rows(top->pane))
 		add_key(line, width, "s",
@@ -185,6 +186,8 @@ static void draw_keys(const struct top *top, struct page *page)
 		                .text);
 	if (top->pane == PANE_PROCS)
 		add_key(line, width, "u", groupings[top->setup.options->grouping]);
+	if (top->pane == PANE_PORTS && !cursor->opened)
+		add_key(line, width, "c", top->charts_rails ? "sum" : "rails");
 	add_key(line, width, "Tab", top->pane == PANE_PORTS && cursor->opened ? "chart" : "pane");
 	if (top->pane < PANE_FINDINGS && !cursor->filter[0])
 		add_key(line, width, "/", "filter");

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "model/format.h"
 #include "view/text/chart.h"
+#include "view/text/labels.h"
 
 enum {
 	AXIS_WIDTH = 11, /* "1.00 GB/s ┤" */
@@ -111,35 +112,47 @@ static void add_time_axis(const struct timeline *history, size_t shown, struct p
 	}
 }
 
+static size_t samples_shown(const struct timeline *history, const struct style *style)
+{
+	return min_u64(chart_capacity(style->ascii, excess_u64(style->width, AXIS_WIDTH)),
+	               history->length);
+}
+
+/* In `height` lines, and one more for the time. */
+static void plot(const struct timeline *history, const struct series *series, size_t count,
+                 enum chart_kind kind, size_t height, struct page *page)
+{
+	const double unit = kind == CHART_THROUGHPUT && page->style->bits ? 8 : 1;
+	double peak = 0;
+
+	for (size_t i = 0; i < count; i++)
+		peak = fmax(peak, summarise(&series[i]).peak);
+
+	const double top = chart_ceiling(peak * unit) / unit;
+
+	add_scale(kind, top, height, page);
+	chart_plot(&page->lines.items[page->lines.count - height], height,
+	           excess_u64(page->style->width, AXIS_WIDTH), series, count, top);
+	add_time_axis(history, samples_shown(history, page->style), page);
+}
+
 void graph_draw(const struct timeline *history, const struct track *track, enum chart_kind kind,
                 size_t height, struct page *page)
 {
-	const struct style *style = page->style;
-	const size_t width = excess_u64(style->width, AXIS_WIDTH);
-	const size_t shown = min_u64(chart_capacity(style->ascii, width), history->length);
-	const double unit = kind == CHART_THROUGHPUT && style->bits ? 8 : 1;
+	const size_t shown = samples_shown(history, page->style);
 	struct series series[PAIR];
-	double peak = 0;
 
 	if (height < 3 || !shown || !track)
 		return;
-	for (size_t i = 0; i < PAIR; i++) {
+	for (size_t i = 0; i < PAIR; i++)
 		series[i] = (struct series){
 			.values = track->values[curves[kind][i].measure] + TIMELINE_LENGTH - shown,
 			.count = shown,
 			.tone = curves[kind][i].tone,
 			.letter = i ? '*' : 'o',
 		};
-		peak = fmax(peak, summarise(&series[i]).peak);
-	}
-
-	const double top = chart_ceiling(peak * unit) / unit;
-
 	add_legend(series, kind, page);
-	add_scale(kind, top, height - 2, page);
-	chart_plot(&page->lines.items[page->lines.count - (height - 2)], height - 2, width, series,
-	           PAIR, top);
-	add_time_axis(history, shown, page);
+	plot(history, series, PAIR, kind, height - 2, page);
 }
 
 /* The busier direction, as for the load. */
@@ -147,6 +160,40 @@ static double busier(const struct track *track, size_t age)
 {
 	return fmax(track->values[MEASURE_RX_BYTES][TIMELINE_LENGTH - age],
 	            track->values[MEASURE_TX_BYTES][TIMELINE_LENGTH - age]);
+}
+
+void graph_draw_rails(const struct timeline *history, const struct report *report, size_t height,
+                      struct page *page)
+{
+	static const enum tone tones[] = { TONE_RX,     TONE_TX,  TONE_GOOD,   TONE_WARNING,
+		                           TONE_ACCENT, TONE_BAD, TONE_STRONG, TONE_DIM };
+	const size_t shown = samples_shown(history, page->style);
+	VEC(struct series) rails = { 0 };
+
+	if (height < 3 || !shown)
+		return;
+
+	double *values = must_calloc(report->ports.count * shown + 1, sizeof(*values));
+	struct line *legend = page_line(page);
+
+	vec_each(row, &report->ports) {
+		const struct track *track = timeline_track(history, row->port->serial);
+		const struct series series = { values + rails.count * shown, shown,
+			                       tones[rails.count % ARRAY_SIZE(tones)],
+			                       (char)('a' + rails.count % 26) };
+
+		if (!track || row->port->link.state != PORT_ACTIVE)
+			continue;
+		for (size_t i = 0; i < shown; i++)
+			values[rails.count * shown + i] = busier(track, shown - i);
+		line_add(legend, series.tone, "%s %s ",
+		         style_glyph(page->style, "●", (char[]){ series.letter, '\0' }),
+		         row_label(report, row).text);
+		*vec_push(&rails) = series;
+	}
+	plot(history, rails.items, rails.count, CHART_THROUGHPUT, height - 2, page);
+	vec_free(&rails);
+	free(values);
 }
 
 double graph_sparkline_peak(const struct track *track, size_t width)

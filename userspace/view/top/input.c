@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 /* What each key does. */
 #include "base/numbers.h"
+#include "base/text.h"
 #include "view/top/state.h"
 #include "view/top/top.h"
 
@@ -98,24 +99,65 @@ static void toggle_help(struct top *top)
 	top->pane = PANE_HELP;
 }
 
-static struct top_request probe_selected(struct top *top, bool with_polls)
+static bool is_timed(const struct top *top, const struct identity *process)
 {
-	struct top_request request = { .with_polls = with_polls };
+	return vec_find(id, &top->timed,
+	                id->pid == process->process.pid &&
+	                        id->start_ticks == process->process.start_ticks);
+}
+
+/* Any request ends the timing of a process that is timed. */
+static void toggle(struct top *top, const struct identity *process, bool with_polls)
+{
+	*vec_push(&top->toggled) = process->process;
+	if (is_timed(top, process))
+		vec_keep(id, &top->timed, id->pid != process->process.pid);
+	else if (with_polls)
+		*vec_push(&top->timed) = process->process;
+}
+
+static bool is_member(const struct identity *process, const struct identity *job)
+{
+	return process->kind == CONSUMER_PROCESS &&
+	       (text_equal(process->id, job->id) || same_job(process, job));
+}
+
+/* It times those that are not timed yet; if all are, it stops. */
+static void toggle_job(struct top *top, const struct identity *job)
+{
+	const consumer_list *all = &top->report.later->consumers;
+	const bool stops = !vec_find(
+		other, all, is_member(&other->identity, job) && !is_timed(top, &other->identity));
+
+	vec_each(other, all) {
+		if (is_member(&other->identity, job) && is_timed(top, &other->identity) == stops)
+			toggle(top, &other->identity, true);
+	}
+}
+
+static struct top_request probe_selected(struct top *top, int key)
+{
 	struct report rows = rows_open(top);
 	const size_t item = top->cursors[PANE_PROCS].item;
+	const struct identity *selected =
+		item < rows.consumers.count ? &rows.consumers.items[item].identity : NULL;
 
+	top->toggled.count = 0;
 	if (!top->setup.can_probe)
 		top_say(top, "probes need a live node, and BPF");
-	else if (top->pane != PANE_PROCS || item >= rows.consumers.count)
+	else if (top->pane != PANE_PROCS || !selected)
 		top_say(top, "select a process in the procs pane (2) first");
-	else if (rows.consumers.items[item].identity.kind != CONSUMER_PROCESS)
+	else if (key == 'T' && (selected->kind == CONSUMER_PROCESS || job_name_of(selected)[0]))
+		toggle_job(top, selected);
+	else if (selected->kind != CONSUMER_PROCESS)
 		top_say(top, "only a process can be probed; kernel consumers are always exact");
 	else
-		request.toggle_probes = rows.consumers.items[item].identity.process;
-	request.start_timing = with_polls && request.toggle_probes.pid;
-	top->setup.misses_user_probes |= request.toggle_probes.pid != 0;
+		toggle(top, selected, key != 'x');
+	top->setup.misses_user_probes |= top->toggled.count > 0;
 	rows_close(&rows);
-	return request;
+	return (struct top_request){ .start_timing = key != 'x' && top->toggled.count,
+		                     .toggle_probes = top->toggled,
+		                     .with_polls = key != 'x' };
 }
 
 static void press_setting(struct top *top, int key)
@@ -132,7 +174,9 @@ static void press_setting(struct top *top, int key)
 		press_tab(top, key == PRESS_BACK_TAB);
 		break;
 	case 's':
-		cursor->sort = (cursor->sort + 1) % SORT_COUNT;
+		cursor->sort = (cursor->sort + 1) %
+		               (top->pane == PANE_PROCS || top->pane == PANE_LATENCY ? SORT_COUNT
+		                                                                     : SORT_RANK);
 		move(top, SIZE_MAX, 0);
 		break;
 	case 'S':
@@ -145,6 +189,9 @@ static void press_setting(struct top *top, int key)
 	case 'p':
 	case ' ':
 		top_set_paused(top, !top->paused);
+		break;
+	case 'c':
+		top->charts_rails = !top->charts_rails;
 		break;
 	case 'b':
 		top->style.bits = top->setup.options->findings.bits = !top->style.bits;
@@ -171,8 +218,8 @@ struct top_request top_press(struct top *top, int key)
 		type_filter(top, key);
 	else if (key == 'q' || key == PRESS_ESCAPE)
 		request.quit = key == 'q' || !back_out(top);
-	else if (key == 'x' || key == 't')
-		request = probe_selected(top, key == 't');
+	else if (key == 'x' || key == 't' || key == 'T')
+		request = probe_selected(top, key);
 	else if (key == 'r' || key == CONTROL_L)
 		request = (struct top_request){ .repaint = true, .sample = key == 'r' };
 	else if (!press_movement(top, key))

@@ -44,21 +44,40 @@ static void describe_consumer(const struct report *rows, const struct consumer *
 	procs_qps(rows, consumer, detail);
 }
 
+/* All in one line. `ibtrace procs` has room for them. */
+static void add_footnotes(const struct top *top, const struct report *rows, struct page *list)
+{
+	struct page notes = { .style = &(struct style){ .ascii = top->style.ascii } };
+
+	if (top->next_rail || top->first_rail)
+		page_add(&notes, TONE_ACCENT, "more rails: %s%s",
+		         top->first_rail ? "h (left) " : "", top->next_rail ? "l (right)" : "");
+	procs_remarks(rows, &notes);
+
+	struct line *line = notes.lines.count ? page_line(list) : NULL;
+
+	vec_each(note, &notes.lines) {
+		line_append(line, note);
+		line_pad(line, line->width + 3);
+	}
+	page_free(&notes);
+}
+
 static void draw_procs(struct top *top, const struct report *rows, size_t height, struct page *page)
 {
 	const struct cursor *cursor = &top->cursors[PANE_PROCS];
 	struct page list = { .style = &top->style };
 	struct page detail = list;
 
-	top->next_rail =
-		procs_matrix(rows, &(struct procs_look){ .first_rail = top->first_rail }, &list);
-	if (top->next_rail || top->first_rail)
-		page_add(&list, TONE_ACCENT, "more rails: %s%s", top->first_rail ? "h (left) " : "",
-		         top->next_rail ? "l (right)" : "");
+	/* The titles, two pairs of rows for the ports, and the footnotes. */
+	const bool is_full = DIRECTION_COUNT * rows->consumers.count + 6 > height;
+
+	top->next_rail = procs_matrix(
+		rows, &(struct procs_look){ .brief = is_full, .first_rail = top->first_rail },
+		&list);
+	add_footnotes(top, rows, &list);
 	if (cursor->opened && rows->consumers.count)
 		describe_consumer(rows, &rows->consumers.items[cursor->item], &detail);
-	else
-		procs_remarks(rows, &list);
 	stack(top, &list, &detail, height, page);
 }
 

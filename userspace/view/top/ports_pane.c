@@ -47,7 +47,8 @@ static void add_sparklines(const struct top *top, const struct report *rows, siz
 static void draw_table(const struct top *top, const struct report *rows, struct page *list)
 {
 	const size_t width = top->style.width;
-	const struct ports_look look = { .terse = width < 155,
+	const struct ports_look look = { .terse = width < 180,
+		                         .shows_pressure = true,
 		                         .bar_width = width < 90    ? 4
 		                                      : width < 180 ? 8
 		                                                    : 16 };
@@ -184,10 +185,14 @@ static void draw_consumers(const struct top *top, size_t height, struct page *pa
 	struct page matrix = { .style = &top->style };
 	struct report busiest = top->report;
 
+	vec_copy(&busiest.consumers, &top->report.consumers);
+	rows_order_consumers(&busiest.consumers, &(struct cursor){ .sort = SORT_TRAFFIC });
 	busiest.consumers.count =
 		min_u64(busiest.consumers.count, excess_u64(height, 3) / DIRECTION_COUNT);
-	if (!busiest.consumers.count)
+	if (!busiest.consumers.count) {
+		vec_free(&busiest.consumers);
 		return;
+	}
 	page_line(&matrix);
 
 	struct line *rule = rule_begin(&matrix, "consumers");
@@ -200,6 +205,7 @@ static void draw_consumers(const struct top *top, size_t height, struct page *pa
 	const bool fits = !procs_matrix(&busiest, &(struct procs_look){ .brief = true }, &matrix);
 
 	take_lines(&matrix, fits ? height : 0, page);
+	vec_free(&busiest.consumers);
 }
 
 /* With no port open, spare room goes to the node's throughput, and then to its consumers. */
@@ -212,9 +218,13 @@ static void draw_overview(const struct top *top, size_t height, struct page *pag
 		return;
 	draw_consumers(top, excess_u64(height, GRAPH_GENEROUS), page);
 	page_line(page);
-	rule_begin(page, "all ports");
+	rule_begin(page, top->charts_rails ? "each rail" : "all ports");
 	rule_end(page);
-	graph_draw(history, &history->node, CHART_THROUGHPUT, end - page->lines.count, page);
+	if (top->charts_rails)
+		graph_draw_rails(history, &top->report, end - page->lines.count, page);
+	else
+		graph_draw(history, &history->node, CHART_THROUGHPUT, end - page->lines.count,
+		           page);
 }
 
 /* One line for all the ports whose counters are missing; each one's details say why. */

@@ -18,14 +18,15 @@ static bool lists_ports(enum pane pane)
 
 const char *sort_name(enum sort_key key)
 {
-	static const char *const names[SORT_COUNT] = { "name", "traffic", "RX", "TX", "errors" };
+	static const char *const names[SORT_COUNT] = { "name", "traffic", "RX",
+		                                       "TX",   "errors",  "rank" };
 
 	return names[key];
 }
 
 static uint64_t weight(enum sort_key key, uint64_t rx, uint64_t tx, uint64_t errors)
 {
-	const uint64_t weights[SORT_COUNT] = { 0, rx + tx, rx, tx, errors };
+	const uint64_t weights[SORT_COUNT] = { 0, rx + tx, rx, tx, errors, 0 };
 
 	return weights[key];
 }
@@ -46,28 +47,57 @@ static uint64_t consumer_weight(const struct consumer *consumer, enum sort_key k
 	return sum;
 }
 
-static int compare_ports(const void *left, const void *right, void *context)
-{
-	const struct cursor *cursor = context;
-	const struct port_report *a = left;
-	const struct port_report *b = right;
-	int order = compare_u64(port_weight(b, cursor->sort), port_weight(a, cursor->sort));
+struct place {
+	uint64_t weight;
+	size_t index; /* among the rows in their natural order */
+};
 
-	if (!order)
-		order = (a->port > b->port) -
-		        (a->port < b->port); /* the snapshot's natural order */
-	return cursor->reversed ? -order : order;
+DEFINE_ORDER(heaviest_first, struct place,
+             compare_u64(b->weight, a->weight) ?: compare_u64(a->index, b->index))
+
+/* Rows within a fifth of the heaviest of them count as equal, or they would swap with each window.
+ */
+static void order_rows(void *rows, size_t size, struct place *places, size_t count,
+                       const struct cursor *cursor)
+{
+	char *natural = vec_duplicate(rows, count, size);
+
+	qsort(places, count, sizeof(*places), heaviest_first);
+	for (size_t i = 1; i < count && cursor->sort != SORT_ERRORS; i++) {
+		if (places[i].weight >= places[i - 1].weight - places[i - 1].weight / 5)
+			places[i].weight = places[i - 1].weight;
+	}
+	qsort(places, count, sizeof(*places), heaviest_first);
+	for (size_t i = 0; i < count; i++)
+		memcpy((char *)rows + (cursor->reversed ? count - 1 - i : i) * size,
+		       natural + places[i].index * size, size);
+	free(natural);
 }
 
-static int compare_consumers(const void *left, const void *right, void *context)
+static void order_ports(struct report *rows, const struct cursor *cursor)
 {
-	const struct cursor *cursor = context;
-	int order = compare_u64(consumer_weight(right, cursor->sort),
-	                        consumer_weight(left, cursor->sort));
+	struct place *places = must_calloc(rows->ports.count + 1, sizeof(*places));
 
-	if (!order)
-		order = strverscmp(consumer_label(left).text, consumer_label(right).text);
-	return cursor->reversed ? -order : order;
+	for (size_t i = 0; i < rows->ports.count; i++)
+		places[i] = (struct place){ port_weight(&rows->ports.items[i], cursor->sort), i };
+	order_rows(rows->ports.items, sizeof(struct port_report), places, rows->ports.count,
+	           cursor);
+	free(places);
+}
+
+DEFINE_ORDER(by_label, struct consumer, strverscmp(consumer_label(a).text, consumer_label(b).text))
+DEFINE_ORDER(by_rank, struct consumer, identity_order(&a->identity, &b->identity))
+
+void rows_order_consumers(consumer_list *consumers, const struct cursor *cursor)
+{
+	struct place *places = must_calloc(consumers->count + 1, sizeof(*places));
+
+	vec_sort(consumers, cursor->sort == SORT_NAME ? by_label : by_rank);
+	for (size_t i = 0; i < consumers->count; i++)
+		places[i] =
+			(struct place){ consumer_weight(&consumers->items[i], cursor->sort), i };
+	order_rows(consumers->items, sizeof(struct consumer), places, consumers->count, cursor);
+	free(places);
 }
 
 static bool port_matches(const struct report *report, const struct port_report *row,
@@ -129,12 +159,10 @@ struct report rows_open(struct top *top)
 		if (ports || consumer_matches(consumer, cursor->filter))
 			*vec_push(&rows.consumers) = *consumer;
 	}
-	if (ports && rows.ports.count)
-		qsort_r(rows.ports.items, rows.ports.count, sizeof(struct port_report),
-		        compare_ports, cursor);
-	if (!ports && rows.consumers.count)
-		qsort_r(rows.consumers.items, rows.consumers.count, sizeof(struct consumer),
-		        compare_consumers, cursor);
+	if (ports)
+		order_ports(&rows, cursor);
+	else
+		rows_order_consumers(&rows.consumers, cursor);
 	/* The latency pane has several rows for a consumer, and keeps only its place. */
 	if (ports || top->pane == PANE_PROCS)
 		follow_anchor(top, &rows);

@@ -17,12 +17,14 @@ struct top_setup {
 	bool misses_user_probes; /* they were asked for, so their absence is worth a line */
 };
 
+typedef VEC(struct process_id) process_list;
+
 /* What a key asks of whoever runs the view. */
 struct top_request {
 	bool quit;
 	bool repaint;
 	bool sample;
 	bool start_timing;
-	struct process_id toggle_probes; /* pid 0: none */
+	process_list toggle_probes; /* it holds until the next key */
 	bool with_polls;
 };

@@ -23,6 +23,7 @@ enum sort_key {
 	SORT_RX,
 	SORT_TX,
 	SORT_ERRORS,
+	SORT_RANK,
 	SORT_COUNT
 };
 
@@ -68,6 +69,9 @@ struct top {
 	enum pane pane_under_help;
 	struct cursor cursors[PANE_COUNT];
 	enum chart_kind chart;
+	bool charts_rails;
+	process_list timed;   /* those whose polls a key has asked to probe */
+	process_list toggled; /* by the last key */
 	size_t first_rail;
 	size_t next_rail;
 	bool typing;
@@ -84,6 +88,7 @@ bool top_has_window(const struct top *top);
 
 /* The report with the pane's filter and order. It borrows all but its two lists. */
 struct report rows_open(struct top *top);
+void rows_order_consumers(consumer_list *consumers, const struct cursor *cursor);
 void rows_close(struct report *rows);
 /* Moves the selection to an item, or as near as there is one. */
 void rows_select(struct top *top, size_t item);

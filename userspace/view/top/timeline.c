@@ -33,20 +33,6 @@ static void append(struct track *track, const double latest[MEASURE_COUNT])
 	}
 }
 
-static double retries_of(const struct port_report *row)
-{
-	struct figure sum = FIGURE_UNKNOWN;
-
-	for (size_t id = 0; id < HEALTH_COUNT; id++) {
-		const enum health_class class = health_kinds[id].class;
-
-		if (class == HEALTH_RETRANSMIT || class == HEALTH_TIMEOUT ||
-		    class == HEALTH_NOT_READY)
-			figure_add(&sum, row->health_change[id]);
-	}
-	return figure_or_nan(sum);
-}
-
 static void add_port(struct timeline *history, const struct port_report *row,
                      double node[MEASURE_COUNT])
 {
@@ -56,7 +42,7 @@ static void add_port(struct timeline *history, const struct port_report *row,
 		[MEASURE_RX_PACKETS] = figure_or_nan(row->ledger[RX].packets_per_second),
 		[MEASURE_TX_PACKETS] = figure_or_nan(row->ledger[TX].packets_per_second),
 		[MEASURE_ERRORS] = figure_or_nan(port_errors(row).change),
-		[MEASURE_RETRIES] = retries_of(row),
+		[MEASURE_RETRIES] = figure_or_nan(port_retransmits(row)),
 	};
 	struct track *track = find_track(history, row->port->serial);
 

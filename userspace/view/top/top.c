@@ -33,6 +33,8 @@ static void forget(struct top *top)
 void top_free(struct top *top)
 {
 	forget(top);
+	vec_free(&top->timed);
+	vec_free(&top->toggled);
 	free(top);
 }
 

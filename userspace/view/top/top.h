@@ -7,6 +7,8 @@
 
 struct top;
 
+extern const struct key_help top_keys[], player_keys[];
+
 struct top *top_new(const struct top_setup *setup);
 void top_free(struct top *top);
 
