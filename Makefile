@@ -24,12 +24,14 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -DIBTRACE_VERSION='"$(VERSION)"' -Iuserspace 
 	-isystem $(BUILD)/skeletons -isystem /usr/include/libnl3
 HARDENING := -fstack-protector-strong -D_FORTIFY_SOURCE=2 -ffunction-sections -fdata-sections
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-LIBRARIES := -larchive -lbpf -ldw -lelf -lz -llzma -lbz2 -lzstd -lnl-3 -ljson-c -lunistring -levent_extra -levent_core \
-	-lncursesw -ltinfo -lcap -lm -pthread
+LIBRARIES := -larchive -lbpf -ldw -lelf -lz -llzma -lbz2 -lzstd -lnl-3 -ljson-c -lyajl -lunistring \
+	-levent_extra -levent_core -lncursesw -ltinfo -lcap -lm -pthread
 
+ARCHIVES := $(LIBRARIES:-lyajl=-lyajl_s)
 # RHEL and others ship few static archives. There the binary uses the system's libraries.
-STATIC = $(shell echo 'int main(void) { return 0; }' | \
-	$(CC) -static $(LDFLAGS) -xc - $(LIBRARIES) -o /dev/null 2>/dev/null && echo -static)
+LINKED = $(shell echo 'int main(void) { return 0; }' | \
+	$(CC) -static $(LDFLAGS) -xc - $(ARCHIVES) -o /dev/null 2>/dev/null && \
+	echo -static $(ARCHIVES) || echo $(LIBRARIES))
 
 ifeq ($(V),1)
 say := @true
@@ -72,7 +74,7 @@ $(eval $(call flavour,$(BUILD)/sanitize,$$(CC),$$(SANITIZERS) -O1 -g))
 
 $(BUILD)/ibtrace: $(BUILD)/userspace/cli/main.o $(BUILD)/libibtrace.a
 	$(say) LINK $@
-	$(Q)$(CC) $(STATIC) -Wl,--gc-sections $(LDFLAGS) $^ $(LIBRARIES) -o $@
+	$(Q)$(CC) -Wl,--gc-sections $(LDFLAGS) $^ $(LINKED) -o $@
 
 $(BUILD)/sanitize/ibtrace: $(BUILD)/sanitize/userspace/cli/main.o $(BUILD)/sanitize/libibtrace.a
 	$(say) LINK $@

@@ -77,7 +77,7 @@ $(DIST_DIR)/$(DIST_NAME).tar.gz: $(BUILD)/ibtrace packaging/build-tarball $(PACK
 	$(Q)$(MAKE) --no-print-directory install DESTDIR=$(BUILD)/$(DIST_NAME) PREFIX=/usr/local
 	$(say) TAR $@
 	$(Q)SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) STRIP=$(CROSS_COMPILE)strip \
-		packaging/build-tarball $(BUILD)/$(DIST_NAME) $@ $(filter -l%,$(LIBRARIES))
+		packaging/build-tarball $(BUILD)/$(DIST_NAME) $@ $(filter -l%,$(ARCHIVES))
 
 # The static binary, so that one package serves every distribution that takes RPMs. Its notices
 # come from dpkg, so a system without that packs the binary as it links there.

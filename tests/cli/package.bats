@@ -56,9 +56,14 @@ completions() {
 644 share/bash-completion/completions/ibtrace
 644 share/ibtrace/alerts.yml
 644 share/ibtrace/dashboard.json
+644 share/ibtrace/kubernetes/daemonset.yaml
+644 share/ibtrace/kubernetes/podmonitor.yaml
 644 share/ibtrace/report.schema.json
+644 share/ibtrace/totals.jq
 644 share/man/man1/ibtrace.1
-755 bin/ibtrace"
+755 bin/ibtrace
+755 share/ibtrace/slurm/epilog
+755 share/ibtrace/slurm/health-check"
 	grep -q '^ExecStart="/opt/rdma/bin/ibtrace" serve' "staged root"/opt/rdma/lib/systemd/system/*-serve.service
 	does_its_job sys "staged root/opt/rdma/bin/ibtrace"
 	make -s -C elsewhere uninstall "${places[@]}"
@@ -86,7 +91,7 @@ completions() {
 	(cd "$ROOT/build/dist" && sha256sum --quiet --check "$TARBALL.tar.gz.sha256")
 	tar -xzf "$ROOT/build/dist/$TARBALL.tar.gz"
 	(cd "$TARBALL" && sha256sum --quiet --check SHA256SUMS)
-	for source in glibc elfutils json-c libbpf libcap2 libevent libnl3 libunistring libzstd ncurses uthash zlib; do
+	for source in glibc elfutils json-c libarchive yajl libbpf libcap2 libevent libnl3 libunistring libzstd ncurses uthash zlib; do
 		grep -qi copyright "$TARBALL/notices/$source.txt"
 		grep -q "^$source [0-9]" "$TARBALL/notices/README"
 	done
@@ -94,6 +99,26 @@ completions() {
 	new_sysfs "$PWD/root/tree"
 	cp "$TARBALL/bin/ibtrace" root/
 	does_its_job /tree unshare --user --map-root-user chroot root /ibtrace
+}
+
+@test "rpm: rpm installs it in an empty root, where it works, and erases it" {
+	local as_root=(unshare --user --map-root-user)
+	run -0 "${as_root[@]}" rpm --root "$PWD/root" --dbpath /db --install "$ROOT"/build/dist/ibtrace-"$VERSION"-*.rpm
+	ls root/usr/share/doc/ibtrace/notices/glibc.txt root/usr/share/ibtrace/slurm/epilog
+	new_sysfs "$PWD/root/tree"
+	does_its_job /tree "${as_root[@]}" chroot root /usr/bin/ibtrace
+	run -0 "${as_root[@]}" rpm --root "$PWD/root" --dbpath /db --erase ibtrace
+	assert_equal "$(find root/usr -type f)" ''
+}
+
+@test "image: skopeo reads it, and its entry point works in what umoci unpacks" {
+	local entry
+	skopeo --insecure-policy copy --quiet "oci-archive:$ROOT/build/dist/$TARBALL.oci.tar" oci:layout:copy
+	umoci unpack --rootless --image layout:copy container
+	entry=$(jq -r '.process.args[0]' container/config.json)
+	new_sysfs "$PWD/container/rootfs/tree"
+	does_its_job /tree unshare --user --map-root-user chroot container/rootfs "$entry"
+	grep -q "image: .*ibtrace:$VERSION " "$ROOT/packaging/kubernetes/daemonset.yaml"
 }
 
 @test "units: systemd accepts them and rates them as sandboxed, and their commands run" {

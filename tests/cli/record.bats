@@ -70,8 +70,7 @@ mode_of() {
 	assert_equal "$(jq -cs '[.[0].format, .[0].version, .[1].ports[].adapter.name, .[2].type]' lines.json)" \
 		'["ibtrace-recording",1,"mlx5_0","mlx5_1","changes"]'
 	# shellcheck disable=SC2016
-	sed -n '/^```jq$/,/^```$/{//!p}' "$ROOT/docs/recording.md" >totals.jq
-	assert_equal "$(jq -n -f totals.jq lines.json | jq -cs 'last.ports[0].traffic.tx.bytes | [.total, .risen]')" \
+	assert_equal "$(jq -n -f "$ROOT/packaging/totals.jq" lines.json | jq -cs 'last.ports[0].traffic.tx.bytes | [.total, .risen]')" \
 		"[12288000,8192000]"
 }
 

@@ -174,6 +174,38 @@ add_interface() {
 	assert_output '["netdev",4321,1024]'
 }
 
+@test "an Ethernet port has its interface's speed where its driver rounds the rate" {
+	add_interface
+	set_port mlx5_0 rate '100 Gb/sec (4X EDR)'
+	echo 400000 >"$SYSFS/class/net/eth0/speed"
+	first_port .rate_bytes_per_second
+	assert_output 12500000000
+	bind_to bnxt_en
+	first_port '[.rate_bytes_per_second, (.counter_note | test("once a second"))]'
+	assert_output '[50000000000,true]'
+	echo -1 >"$SYSFS/class/net/eth0/speed"
+	first_port .rate_bytes_per_second
+	assert_output 12500000000
+}
+
+bind_to() {
+	mkdir -p "$SYSFS/bus/pci/drivers/$1"
+	ln -sfn "../../../bus/pci/drivers/$1" "$P/../../device/driver"
+}
+
+@test "PSM: the port's traffic shows, with the processes that hold the device" {
+	local holder
+	bind_to hfi1
+	mkdir "$BATS_TEST_TMPDIR/dev"
+	mv "$SYSFS"/class/infiniband/{mlx5,hfi1}_0
+	spawn sleep 60 5>"$BATS_TEST_TMPDIR/dev/hfi1_0"
+	holder=$!
+	spawn sleep 60 5>"$BATS_TEST_TMPDIR/dev/hfi1_1"
+	drive hfi1_0=1000000000
+	run -0 --separate-stderr ibtrace --json 0.3 1
+	assert_equal "$(json '.adapters[0].ports[0].ledger | [.candidates, .tx.unattributed_bytes > 100000000]')" "[[$holder],true]"
+}
+
 @test "inside a pod counters are null, not the interface's, and a hint says why" {
 	rm -r "$P/counters" "$P/hw_counters"
 	add_interface

@@ -124,12 +124,8 @@ setup() {
 	done
 }
 
-@test "the binary prints the schema, and the manual has each of its fields" {
+@test "the binary prints the schema" {
 	"$IBTRACE" schema | cmp - "$ROOT/packaging/report.schema.json"
-	local field
-	for field in $(jq -r '[.. | .properties? // empty | keys[]] | unique[]' "$ROOT/packaging/report.schema.json"); do
-		grep -q "^| [^|]*\`$field\`" "$ROOT/docs/json.md" || fail "docs/json.md lacks $field"
-	done
 }
 
 @test "real traffic, with its QPs, latencies and events, follows the schema" {

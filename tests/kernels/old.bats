@@ -10,7 +10,8 @@ setup_file() {
 
 @test "features says why there are no probes" {
 	run -0 "$IBTRACE" features
-	assert_line --regexp '^kernel +off .*older than Linux 5\.12'
+	assert_line --index 1 --regexp '^kernel +off'
+	assert_line --index 2 --partial 'older than Linux 5.12'
 	assert_line --regexp '^counters +on'
 	assert_line --regexp '^psn +on'
 }
@@ -26,8 +27,8 @@ setup_file() {
 }
 
 @test "doctor finds no fault, and then a link that is down" {
-	run -0 "$IBTRACE" doctor 1
+	run -0 "$IBTRACE" doctor 1 1
 	ip link set r0a down
-	run -3 "$IBTRACE" doctor --rails 'rxe*' 1
+	run -3 "$IBTRACE" doctor --rails 'rxe*' 1 1
 	assert_output --partial link-down
 }

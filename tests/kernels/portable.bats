@@ -42,7 +42,7 @@ setup_file() {
 @test "PSNs alone bound a writer's bytes" {
 	local least most
 	start_ibtrace procs --no-bpf 1
-	run_pair 0 ib_write_bw -s 65536 -n 200
+	run_pair 0 ib_write_bw -s 65536 -n 200 --rate_limit=4 --rate_units=M --rate_limit_type=SW --burst_size=2
 	stop_ibtrace
 	read -r least most < <(total "process($CLIENT_PID).rails[] | "{.tx_bytes_min,.tx_bytes_max})
 	((least > 100 * 65536 && least <= 200 * 65536 && most >= 200 * 65536)) || fail "$least to $most"
@@ -73,12 +73,12 @@ fails_to_register() {
 		! modinfo "$module" &>/dev/null || modprobe "$module"
 	done
 	run -0 --separate-stderr "$IBTRACE" features --json
-	assert_equal "$(gojq -c '.evidence.kernel | [.state, .reason]' <<<"$output")" '["on",null]'
+	assert_equal "$(gojq -c '.kernel | [.state, .reason]' <<<"$output")" '["on",null]'
 	assert_output --partial mlx5
 }
 
 @test "doctor finds no fault, and then a rail that is missing" {
-	run -0 "$IBTRACE" doctor 1
-	run -3 "$IBTRACE" doctor --expect 3x10 1
+	run -0 "$IBTRACE" doctor 1 1
+	run -3 "$IBTRACE" doctor --expect 3x10 1 1
 	assert_output --partial link-degraded
 }

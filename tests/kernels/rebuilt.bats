@@ -12,6 +12,11 @@ setup_file() {
 	connectx load 2
 }
 
+teardown_file() {
+	connectx unload
+	ip link delete w0
+}
+
 @test "the modules have no BTF, and the kernel's offsets do not fit them" {
 	refute [ -e /sys/kernel/btf/ib_core ]
 	refute [ -e /sys/kernel/btf/mlx5_ib ]
@@ -63,7 +68,7 @@ listens_on_rdma() {
 	[[ $(rdma resource show cm_id) == *LISTEN* ]]
 }
 
-@test "iWARP: the port counts a writer's bytes, which are exact with probes and null without" {
+@test "iWARP: a writer's bytes are exact with probes" {
 	local writer=(ib_write_bw -F -R -s 65536 -n 100)
 	modprobe -a siw rdma_ucm
 	ip link add w0 type dummy

@@ -4,6 +4,7 @@
 # bats file_tags=once
 
 load helpers
+load mlx5
 
 setup_file() {
 	rails 3
@@ -81,18 +82,23 @@ has_qp_in_error() {
 
 @test "a recording tells of a job that died of a QP error, and keeps its slow completions" {
 	local run=$BATS_TEST_TMPDIR/run.zst
+	# Soft-RoCE takes perftest's seven retries for "without end".
+	connectx load 2
+	connectx set 0 rate=1000000
 	start_paced_reader 0
 	start_ibtrace record -o "$run" --exact --slow 20ms -p "$CLIENT_PID" 1
 	wait_for_reports 2
-	start_pair 1 ib_write_bw -n 100000000 -u 12
-	wait_for_traffic r1a
+	start_pair ib ib_write_bw -n 100000000 -u 12
+	wait_for_bytes 0 100000
 	wait_for_reports 2
-	kill -KILL "$SERVER_PID"
+	connectx set 0 blackhole=1
 	wait_until -t 30 has_exited "$CLIENT_PID"
 	finish "$CLIENT_PID" || true
 	wait_for_reports 3
 	stop_ibtrace
-	run -3 --separate-stderr "$IBTRACE" doctor --json --from "$run" -d rxe1a
+	stop_background
+	connectx unload
+	run -3 --separate-stderr "$IBTRACE" doctor --json --from "$run" -d mlx5_0
 	assert_equal "$(gojq -c '[.findings[] | select(.id == "qp-error") | .pid, .until > .since]' <<<"$output")" \
 		"[$CLIENT_PID,true]"
 	run -0 "$IBTRACE" events --from "$run" --json

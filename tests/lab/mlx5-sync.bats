@@ -152,7 +152,8 @@ is_healthy() {
 
 # Both ends of each lost SEND give up alike, and no peer of a DEVX QP is known to tell them apart.
 @test "sync: a black hole under an allreduce is among the candidates, and no other rail is named" {
-	UCX_RC_TIMEOUT=2s job mpi
+	# Its seven retries must outlast the examination, or the job would die and not hang.
+	UCX_RC_TIMEOUT=4s job mpi
 	connectx set 2 blackhole=1
 	sleep 4
 	examine

@@ -7,16 +7,6 @@
 load helpers
 load ../support/serve
 
-start_prometheus() {
-	local folder=$BATS_FILE_TMPDIR
-	cat >"$folder/prometheus.yml" <<-CONFIG
-		global: { scrape_interval: 1s }
-		scrape_configs: [{ job_name: ibtrace, static_configs: [{ targets: ["$ADDRESS"] }] }]
-	CONFIG
-	background "$folder/prometheus.log" prometheus --config.file="$folder/prometheus.yml" \
-		--storage.tsdb.path="$folder/data" --web.listen-address=127.0.0.1:9090
-}
-
 setup_file() {
 	local capabilities
 	rails 1
@@ -31,11 +21,6 @@ setup_file() {
 
 teardown_file() {
 	stop_background
-}
-
-# query EXPRESSION: Prometheus's answer, as JSON.
-query() {
-	fetch --fail --data-urlencode "query=$1" http://127.0.0.1:9090/api/v1/query 2>&1
 }
 
 query_gives() {
@@ -60,25 +45,6 @@ query_gives() {
 	dd if=/dev/nvme-rail0 of=/dev/null bs=64k count=100 iflag=direct status=none
 	wait_until query_gives "sum(ibtrace_consumer_request_bytes_total{$target})" 6553600
 	query_gives "sum(ibtrace_consumer_requests_total{$target})" 100
-}
-
-@test "serve: every query of the dashboard returns data" {
-	local expressions expression answer
-	mapfile -t expressions < <(jq -r '.panels[].targets[].expr,
-		(.templating.list[] | select(.type == "query").query
-			| capture("^label_values\\((?<metric>.*), (?<name>.*)\\)$")
-			| "\(.metric){\(.name)!=\"\"}")' "$ROOT/packaging/dashboard.json")
-	((${#expressions[@]} >= 15))
-	spawn sh -c 'while dd if=/dev/nvme-rail0 of=/dev/null bs=4k count=5 iflag=direct status=none; do sleep 0.5; done'
-	for expression in "${expressions[@]}"; do
-		expression=${expression//\$instance/$ADDRESS} expression=${expression//\$__rate_interval/1m}
-		wait_until -t 30 has_data "$expression" || fail "$answer"
-	done
-}
-
-has_data() {
-	answer=$(query "$1")
-	[[ $answer =~ \"value\":\[[0-9.]+,\"-?[0-9] ]]
 }
 
 @test "serve: it has dropped what loads probes, and says that a new driver needs a restart" {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The module, and how a test drives it: "COMMAND NAME KEY=VALUE..." written to
- * /sys/kernel/debug/rig. The write returns when the work is done. docs/lab.md lists the commands.
+ * /sys/kernel/debug/rig. The write returns when the work is done. scripts/lab/inside/rig lists the
+ * commands.
  */
 #include "rig.h"
 

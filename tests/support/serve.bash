@@ -51,3 +51,20 @@ capabilities_of() {
 		/sbin/capsh --decode="$mask" | cut -d= -f2
 	done
 }
+
+# Debian's Prometheus, scraping $ADDRESS each second.
+start_prometheus() {
+	local folder
+	folder=$(scratch)
+	cat >"$folder/prometheus.yml" <<-CONFIG
+		global: { scrape_interval: 1s }
+		scrape_configs: [{ job_name: ibtrace, static_configs: [{ targets: ["$ADDRESS"] }] }]
+	CONFIG
+	background "$folder/prometheus.log" prometheus --config.file="$folder/prometheus.yml" \
+		--storage.tsdb.path="$folder/data" --web.listen-address=127.0.0.1:9090
+}
+
+# query EXPRESSION: its answer, as JSON.
+query() {
+	fetch --fail --data-urlencode "query=$1" http://127.0.0.1:9090/api/v1/query 2>&1
+}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 /*
  * A thousand seeded nodes with their jobs, first healthy and then with one fault each. Left out is
- * what docs/findings.md lists as undecidable.
+ * what docs/internals/judging.md lists as undecidable.
  */
 
 #include <math.h>

@@ -152,6 +152,16 @@ static void a_rank_on_tcp_is_told_what_its_root_lacks(void **state)
 	assert_one_finding(*state, "info rdma-unused");
 }
 
+static void a_server_on_tcp_is_known_by_its_transport(void **state)
+{
+	struct host_process *server = add_rank_on_tcp(*state);
+
+	TEXT_COPY(server->transport, "NIXL");
+	assert_one_finding(*state, "warning rdma-unused", "has NIXL");
+	TEXT_COPY(server->transport, "UCX");
+	assert_one_finding(*state, "info rdma-unused", "has UCX");
+}
+
 static void a_rank_is_not_blamed_for_other_traffic(void **state)
 {
 	struct scene *scene = *state;
@@ -226,6 +236,8 @@ int main(void)
 		cmocka_unit_test_setup_teardown(a_process_counts_until_the_window_in_which_it_ended,
 		                                scene_setup, scene_teardown),
 		cmocka_unit_test_setup_teardown(a_rank_on_tcp_is_told_what_its_root_lacks,
+		                                scene_setup, scene_teardown),
+		cmocka_unit_test_setup_teardown(a_server_on_tcp_is_known_by_its_transport,
 		                                scene_setup, scene_teardown),
 		cmocka_unit_test_setup_teardown(a_rank_is_not_blamed_for_other_traffic, scene_setup,
 		                                scene_teardown),

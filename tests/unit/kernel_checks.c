@@ -134,7 +134,7 @@ static void a_driver_that_answers_in_part_fails_no_check(void **state)
 
 static void an_infiniband_peer_is_its_lid(void **state)
 {
-	const struct verdicts certain = { .layout_certain = true };
+	const struct verdicts certain = { .presumed = UINT32_MAX };
 	const struct kernel_qp record = { .has = HAS_ADDRESS,
 		                          .kernel_name = "nvme_rdma",
 		                          .address = { .type = 1, .peer_lid = 12 } };
@@ -167,7 +167,7 @@ static void answer_without_qpn(void *context, struct qp_question *question)
 static void with_a_wrong_qpn_each_qp_is_asked_about_once(void **state)
 {
 	const struct qp_query query = { answer_without_qpn, NULL };
-	struct asking asking = { .verdicts.layout_certain = true };
+	struct asking asking = { .verdicts.presumed = UINT32_MAX };
 	struct observation observation = { 0 };
 	struct port_reading *port = vec_push(&observation.ports);
 	const struct kernel_qp record = { .traffic.serial = 25 };

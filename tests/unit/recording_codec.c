@@ -8,7 +8,6 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <fcntl.h>
-#include <json-c/json.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -122,7 +121,10 @@ static void every_row_suits_its_member(void **state)
 	assert_rows_suit_members(&host_facts_schema);
 }
 
-static struct json_object *written(const struct snapshot *snapshot, const struct snapshot *before)
+static struct json_tape tape;
+
+static const struct tape_value *written(const struct snapshot *snapshot,
+                                        const struct snapshot *before)
 {
 	struct json_writer json = { 0 };
 
@@ -132,7 +134,7 @@ static struct json_object *written(const struct snapshot *snapshot, const struct
 	json_end_line(&json);
 	json.text[json.length - 1] = '\0';
 
-	struct json_object *parsed = json_tokener_parse(json.text);
+	const struct tape_value *parsed = tape_parse(&tape, json.text, strlen(json.text));
 
 	assert_non_null(parsed);
 	json_writer_free(&json);
@@ -141,13 +143,12 @@ static struct json_object *written(const struct snapshot *snapshot, const struct
 
 static void assert_round_trip(const struct snapshot *snapshot, const struct snapshot *before)
 {
-	struct json_object *changes = written(snapshot, before);
+	const struct tape_value *changes = written(snapshot, before);
 	struct snapshot *read = snapshot_read(before, changes);
 
 	assert_non_null(read);
 	assert_snapshots_equal(read, snapshot);
 	snapshot_release(read);
-	json_object_put(changes);
 }
 
 static void fill(const struct codec_schema *schema, char *value, uint64_t *seed);
@@ -278,24 +279,19 @@ static void nothing_is_written_for_what_stayed(void **state)
 {
 	uint64_t seed = 2;
 	struct snapshot *snapshot = any_snapshot(&seed);
-	struct json_object *changes = written(snapshot, snapshot);
+	const struct tape_value *changes = written(snapshot, snapshot);
 
 	(void)state;
-	assert_string_equal(json_object_to_json_string_ext(changes, JSON_C_TO_STRING_PLAIN), "{}");
-	json_object_put(changes);
+	assert_int_equal(changes->count, 0);
 	snapshot_release(snapshot);
 }
 
 static struct snapshot *read_text(const struct snapshot *before, const char *text)
 {
-	struct json_object *changes = json_tokener_parse(text);
+	const struct tape_value *changes = tape_parse(&tape, text, strlen(text));
 
 	assert_non_null(changes);
-
-	struct snapshot *snapshot = snapshot_read(before, changes);
-
-	json_object_put(changes);
-	return snapshot;
+	return snapshot_read(before, changes);
 }
 
 static void what_a_later_version_adds_is_passed_over(void **state)

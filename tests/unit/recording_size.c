@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-/* Takes the number of seconds to record, 600 unless given, and prints what a day would cost. */
+/*
+ * recording_size [SECONDS [/PATH]]: records a busy node, 600 s unless given, and prints what a day
+ * would cost. With PATH the recording is kept, and its job hangs for 73 s from the middle on.
+ */
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -18,10 +21,12 @@ enum {
 	PORTS = 8,
 	PROCESSES = 16,
 	SECONDS_PER_DAY = 86400,
+	HANG_SECONDS = 73,
 	HEALTH_PERIOD = 10, /* error counters take turns */
 };
 
 static uint64_t seconds = 600;
+static const char *kept;
 static uint64_t seed = 1;
 
 static uint64_t between(uint64_t low, uint64_t high)
@@ -50,6 +55,8 @@ static void build_node(struct scene *scene)
 
 		TEXT_COPY(process->identity.cgroup,
 		          "/system.slice/slurmstepd.scope/job_81234/step_0/user/task_0");
+		TEXT_COPY(process->identity.job, "81234");
+		process->identity.rank = figure_of(i);
 		for (size_t up = 0; up < 5; up++)
 			process->identity.ancestors[up] =
 				(struct process_id){ (uint32_t)between(1, 400000),
@@ -97,7 +104,7 @@ static void renew_host_facts(struct snapshot *snapshot)
 	}
 }
 
-static struct snapshot *run_one_second(struct scene *scene)
+static struct snapshot *run_one_second(struct scene *scene, bool hangs)
 {
 	const uint64_t step_ns = between(NS_PER_SECOND - 200000, NS_PER_SECOND + 200000);
 
@@ -105,8 +112,12 @@ static struct snapshot *run_one_second(struct scene *scene)
 		struct port *port = scene->ports.items[i % PORTS];
 		struct rail *rail = scene_rail(scene->consumers.items[i], port);
 
-		move_traffic(rail, port, TX);
-		move_traffic(rail, port, RX);
+		if (!hangs) {
+			move_traffic(rail, port, TX);
+			move_traffic(rail, port, RX);
+			rail->last_progress_ns =
+				scene->draft->monotonic_ns + between(step_ns * 4 / 5, step_ns);
+		}
 		rail->unprobed_ns += step_ns;
 		rail->unpolled_ns += step_ns;
 	}
@@ -121,9 +132,6 @@ static struct snapshot *run_one_second(struct scene *scene)
 		for (size_t id = 0; id < HEALTH_PORT_XMIT_WAIT; id++)
 			port->health[id].read_in -= (snapshot->sequence + id) % HEALTH_PERIOD;
 	}
-	vec_each(consumer, &snapshot->consumers)
-		consumer->rails.items[0].last_progress_ns =
-			snapshot->monotonic_ns - between(0, 200000000);
 	renew_host_facts(snapshot);
 	return snapshot;
 }
@@ -131,11 +139,14 @@ static struct snapshot *run_one_second(struct scene *scene)
 static void a_busy_day_takes_under_100_mb(void **state)
 {
 	struct scene *scene = *state;
-	struct recorder *recorder = start_recorder("day", (struct rotation_limits){ 0 });
+	struct recorder *recorder =
+		start_recorder(kept ? kept : "day", (struct rotation_limits){ 0 });
 
 	build_node(scene);
 	for (uint64_t second = 0; second < seconds; second++) {
-		assert_true(recorder_add(recorder, run_one_second(scene), true));
+		const bool hangs = kept && second - seconds / 2 < HANG_SECONDS;
+
+		assert_true(recorder_add(recorder, run_one_second(scene, hangs), true));
 		if (scene->taken.count > 1) {
 			snapshot_release(scene->taken.items[0]);
 			vec_remove(&scene->taken, 0);
@@ -158,5 +169,6 @@ int main(int argc, char **argv)
 
 	if (argc > 1 && (!text_to_u64(argv[1], &seconds) || !seconds))
 		return 2;
+	kept = argc > 2 ? argv[2] : NULL;
 	return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

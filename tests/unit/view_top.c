@@ -215,14 +215,14 @@ static void a_key_probes_the_selected_process_wherever_it_has_moved(void **state
 	scene_estimated(second, port(0), TX, 2 * GB);
 	scene_exact(scene_kernel(scene, "nvme_rdma"), port(0), OP_SEND, 1, 64);
 	tick();
-	assert_int_equal(type("x").toggle_probes.pid, 0);
+	assert_int_equal(type("x").toggle_probes.count, 0);
 	type("2j");
 	scene_estimated(second, port(0), TX, 9 * GB);
 	tick();
-	assert_int_equal(type("x").toggle_probes.pid, 22);
+	assert_int_equal(type("x").toggle_probes.items[0].pid, 22);
 	assert_false(type("x").with_polls);
 	assert_true(type("t").with_polls);
-	assert_int_equal(type("Gx").toggle_probes.pid, 0);
+	assert_int_equal(type("Gx").toggle_probes.count, 0);
 	assert_true(type("3").start_timing);
 	type("2uuu");
 	assert_true(rendered_has("user alice") && rendered_has("2 processes"));

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-/* The least and the most payload that each consumer can have moved. docs/accounting.md has why. */
+/* The least and the most payload that each consumer can have moved. docs/internals/accounting.md
+ * has why. */
 
 #include "account/claim.h"
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "base/job.h"
 
+#include <signal.h>
+
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/numbers.h"
@@ -99,6 +101,7 @@ static void find_thread(void)
 	const struct job *job = earliest();
 	pthread_attr_t attributes;
 	pthread_t thread;
+	sigset_t others, own;
 
 	if (!job || job->due_ns > monotonic_ns())
 		return;
@@ -109,7 +112,13 @@ static void find_thread(void)
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+	/* Only a fault of its own is for the new thread to take. */
+	sigfillset(&others);
+	sigdelset(&others, SIGSEGV);
+	sigdelset(&others, SIGBUS);
+	pthread_sigmask(SIG_BLOCK, &others, &own);
 	pthread_create(&thread, &attributes, serve, NULL);
+	pthread_sigmask(SIG_SETMASK, &own, NULL);
 	pthread_attr_destroy(&attributes);
 }
 

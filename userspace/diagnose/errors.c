@@ -281,6 +281,10 @@ static void judge_rises(struct watch *watch, struct report *report, const struct
 	struct rise worst[FAMILY_COUNT] = { 0 };
 
 	for (enum health_id id = 0; id < HEALTH_COUNT; id++) {
+		if (port->health[id].risen == earlier->health[id].risen &&
+		    !record->error_levels[id])
+			continue;
+
 		struct rise rise = weigh(rise_since_onset(&watch->moments, earlier, port, id),
 		                         record->error_levels[id]);
 

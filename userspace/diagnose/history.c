@@ -8,6 +8,11 @@ enum {
 
 struct mark *moment_mark(const struct moment *moment, uint32_t serial)
 {
+	/* Serials mostly follow each other, and marks are too large to search cheaply. */
+	const size_t likely = moment->marks.count ? serial - moment->marks.items[0].serial : 0;
+
+	if (likely < moment->marks.count && moment->marks.items[likely].serial == serial)
+		return &moment->marks.items[likely];
 	return vec_find(mark, &moment->marks, mark->serial == serial);
 }
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-/* What the families of findings share. docs/findings.md gives every threshold and its reason. */
+/* What the families of findings share. docs/reference/findings.md gives every threshold and its
+ * reason. */
 
 #include "diagnose/history.h"
 #include "diagnose/incidents.h"

@@ -66,7 +66,7 @@ static void look_ahead(struct span *span)
 	*after = (struct recorded_snapshot){ 0 };
 	if (!next || reaches_until(span, &span->next))
 		return;
-	if (reader_next(span->reader, after) && !after->starts_run &&
+	if (read_ahead_next(span->reader, after) && !after->starts_run &&
 	    after->snapshot->sequence - next->sequence > 1)
 		mark_departures(next, after->snapshot);
 }
@@ -116,8 +116,8 @@ void span_seek(struct span *span, uint64_t wall_ns)
 	/* Segments are found by the wall clock, which may have stepped. */
 	do {
 		release_snapshots(span);
-		reader_seek(span->reader, segment);
-		reader_next(span->reader, &span->next);
+		read_ahead_seek(span->reader, segment);
+		read_ahead_next(span->reader, &span->next);
 		look_ahead(span);
 	} while (span->since.epoch_ns && span->next.snapshot &&
 	         !is_by(span, &span->next, target_ns) && segment--);
@@ -212,7 +212,7 @@ int span_open(struct span *span, const struct recording_options *options)
 	*span = (struct span){ .until.ns = UINT64_MAX };
 	if (!recording_open(&span->recording, options->from))
 		return STATUS_FAILED;
-	span->reader = reader_new(&span->recording, say_flaw, NULL);
+	span->reader = read_ahead_new(&span->recording, say_flaw);
 
 	const int status = find_start(span, options);
 
@@ -224,6 +224,6 @@ int span_open(struct span *span, const struct recording_options *options)
 void span_close(struct span *span)
 {
 	release_snapshots(span);
-	reader_free(span->reader);
+	read_ahead_free(span->reader);
 	recording_close(&span->recording);
 }

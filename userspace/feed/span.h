@@ -4,7 +4,7 @@
 /* The snapshots of a recording that cover --since to --until, with the next one in view. */
 
 #include "feed/options.h"
-#include "store/reader.h"
+#include "feed/read_ahead.h"
 
 struct bound {
 	uint64_t ns;       /* on the wall clock */
@@ -16,7 +16,7 @@ struct bound {
 
 struct span {
 	struct recording recording;
-	struct reader *reader;
+	struct read_ahead *reader;
 	uint64_t first_ns; /* on the wall clock, and within the recording */
 	uint64_t last_ns;
 	struct bound since; /* 0 and UINT64_MAX when not asked for */

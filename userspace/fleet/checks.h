@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-/* The steps of fleet_judge(). docs/fleet.md gives the rules. */
+/* The steps of fleet_judge(). docs/reference/findings.md gives the rules. */
 
 #include "diagnose/lag.h"
 #include "model/fleet.h"

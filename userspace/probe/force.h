@@ -1,7 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-/* IBTRACE_FORCE, a list with commas, makes ibtrace take a fallback that it does not need. */
+/*
+ * IBTRACE_FORCE, a list with commas, is for tests and bug reports, and no stable interface. It
+ *makes ibtrace act as if:
+ *
+ *	old-kernel          maps could not grow, kprobe misses not be counted, nor uprobes share
+ *links no-btf              the kernel had no BTF no-module-btf       no module had BTF no-survey no
+ *offset could be searched for own-layout          ib_core brought its own types, so that the loader
+ *supplies every offset wrong=STRUCT.FIELD  that field of fields.h were 8 bytes from where it is
+ *	unsafe-returns      a return probe could kill an application under seccomp
+ */
 
 #include <stdbool.h>
 #include <stddef.h>

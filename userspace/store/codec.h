@@ -3,7 +3,7 @@
 
 /*
  * Turns structs into JSON and back, by a table with one row for each member. A value is written
- * as its changes from an earlier one, or from nothing. docs/recording.md has the rules.
+ * as its changes from an earlier one, or from nothing. docs/internals/format.md has the rules.
  *
  * A member's name is its key in recordings, so renaming one needs CODEC_ROW with the old key.
  */
@@ -11,9 +11,8 @@
 #include <stddef.h>
 
 #include "base/json_writer.h"
-#include "base/vec.h"
+#include "store/json_tape.h"
 
-struct json_object;
 struct codec_schema;
 
 enum codec_kind {
@@ -108,4 +107,4 @@ bool codec_write(struct json_writer *json, const struct codec_schema *schema, co
  * lists out of `budget`. After a failure too, the lists in `value` are the caller's to free.
  */
 bool codec_read(const struct codec_schema *schema, void *value, const void *before,
-                struct json_object *changes, size_t *budget);
+                const struct tape_value *changes, size_t *budget);

@@ -1,90 +1,64 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <json-c/json.h>
-
 #include "base/text.h"
 #include "model/figure.h"
 #include "store/codec.h"
 
-/* json-c gives NULL for both null and a missing key, which mean different things here. */
-struct change {
-	bool present;
-	struct json_object *value;
+enum {
+	MAX_PLACES = 256 /* rows of a table, or items of an array */
 };
 
-static struct change change_of(struct json_object *changes, const char *key)
-{
-	struct change change = { 0 };
+/* A change is NULL where nothing has changed. */
+typedef const struct tape_value *change;
 
-	change.present = changes && json_object_object_get_ex(changes, key, &change.value);
-	return change;
-}
-
-/* Sums wrap, so a fall is a large unsigned number. */
-static bool get_integer(struct json_object *number, uint64_t *value)
-{
-	if (!json_object_is_type(number, json_type_int))
-		return false;
-
-	const int64_t with_sign = json_object_get_int64(number);
-
-	*value = with_sign < 0 ? (uint64_t)with_sign : json_object_get_uint64(number);
-	return true;
-}
-
-static void add(void *integer, size_t size, uint64_t change)
+static void add(void *integer, size_t size, uint64_t rise)
 {
 	switch (size) {
 	case sizeof(uint8_t):
-		*(uint8_t *)integer += (uint8_t)change;
+		*(uint8_t *)integer += (uint8_t)rise;
 		break;
 	case sizeof(uint16_t):
-		*(uint16_t *)integer += (uint16_t)change;
+		*(uint16_t *)integer += (uint16_t)rise;
 		break;
 	case sizeof(uint32_t):
-		*(uint32_t *)integer += (uint32_t)change;
+		*(uint32_t *)integer += (uint32_t)rise;
 		break;
 	default:
-		*(uint64_t *)integer += change;
+		*(uint64_t *)integer += rise;
 	}
 }
 
-static bool read_number(void *integer, size_t size, struct json_object *number,
-                        struct json_object *siblings)
+static bool read_number(void *integer, size_t size, change number, change siblings)
 {
-	uint64_t change;
-
-	if (json_object_is_type(number, json_type_string))
-		number = change_of(siblings, json_object_get_string(number)).value;
-	if (!get_integer(number, &change))
+	if (tape_is(number, TAPE_STRING))
+		number = tape_member(siblings, number->string);
+	if (!tape_is(number, TAPE_INTEGER))
 		return false;
-	add(integer, size, change);
+	add(integer, size, number->integer);
 	return true;
 }
 
 /* Text that a later version has more room for is cut short. */
-static bool read_text(char *text, size_t size, struct json_object *source)
+static bool read_text(char *text, size_t size, change source)
 {
-	memset(text, 0, size);
-	if (json_object_is_type(source, json_type_string)) {
-		text_copy(text, size, json_object_get_string(source));
-		return true;
-	}
-	if (!json_object_is_type(source, json_type_array))
-		return false;
-	for (size_t i = 0; i < json_object_array_length(source) && i < size - 1; i++) {
-		uint64_t byte;
+	size_t length = 0;
 
-		if (!get_integer(json_object_array_get_idx(source, i), &byte) || byte > UINT8_MAX)
+	memset(text, 0, size);
+	if (source->kind == TAPE_STRING)
+		text_copy(text, size, source->string);
+	if (source->kind != TAPE_ARRAY)
+		return source->kind == TAPE_STRING;
+	tape_each(byte, source) {
+		if (byte->kind != TAPE_INTEGER || byte->integer > UINT8_MAX)
 			return false;
-		text[i] = (char)byte;
+		if (length < size - 1)
+			text[length++] = (char)byte->integer;
 	}
 	return true;
 }
 
 /* From the top, since several low values may share the name of the last. */
-static struct figure value_named(const struct codec_names *names, struct json_object *source)
+static struct figure value_named(const struct codec_names *names, change source)
 {
-	const char *wanted = json_object_get_string(source);
 	struct figure nameless = FIGURE_UNKNOWN;
 
 	for (unsigned int value = names->count; value--;) {
@@ -92,20 +66,15 @@ static struct figure value_named(const struct codec_names *names, struct json_ob
 
 		if (!name)
 			nameless = figure_of(value);
-		else if (wanted && text_equal(name, wanted))
+		else if (source->kind == TAPE_STRING && text_equal(name, source->string))
 			return figure_of(value);
 	}
 	return nameless;
 }
 
-static bool is_name(struct json_object *source)
+static bool read_figure(struct figure *figure, change source)
 {
-	return !source || json_object_is_type(source, json_type_string);
-}
-
-static bool read_figure(struct figure *figure, struct json_object *source)
-{
-	if (!source) {
+	if (source->kind == TAPE_NULL) {
 		*figure = FIGURE_UNKNOWN;
 		return true;
 	}
@@ -113,92 +82,133 @@ static bool read_figure(struct figure *figure, struct json_object *source)
 	return read_number(&figure->value, sizeof(figure->value), source, NULL);
 }
 
-static bool read_scalar(const struct codec_field *field, void *value, struct json_object *source,
-                        struct json_object *siblings)
+static bool read_scalar(const struct codec_field *field, void *value, change source,
+                        change siblings)
 {
+	const bool is_name = source->kind == TAPE_NULL || source->kind == TAPE_STRING;
+
 	switch (field->kind) {
 	case CODEC_KIND_NUMBER:
 		return read_number(value, field->size, source, siblings);
 	case CODEC_KIND_BOOL:
-		*(bool *)value = json_object_get_boolean(source);
-		return json_object_is_type(source, json_type_boolean);
+		*(bool *)value = source->integer != 0;
+		return source->kind == TAPE_BOOL;
 	case CODEC_KIND_TEXT:
 		return read_text(value, field->size, source);
 	case CODEC_KIND_ENUM:
-		if (!is_name(source))
-			return false;
 		memset(value, 0, field->size);
 		add(value, field->size, value_named(field->names, source).value);
-		return true;
+		return is_name;
 	case CODEC_KIND_ENUM_FIGURE:
-		if (!is_name(source))
-			return false;
 		*(struct figure *)value = value_named(field->names, source);
-		return true;
+		return is_name;
 	default:
 		return read_figure(value, source);
 	}
 }
 
-static bool read_item(const struct codec_field *field, void *value, const void *before,
-                      struct change change, size_t *budget)
+static const char *key_at(const struct codec_schema *schema, const struct codec_names *names,
+                          size_t place)
 {
-	if (field->schema)
-		return codec_read(field->schema, value, before, change.value, budget);
-	if (before)
-		*(struct figure *)value = *(const struct figure *)before;
-	return !change.present || read_figure(value, change.value);
+	return schema ? schema->fields[place].key : names->name((unsigned int)place);
+}
+
+/*
+ * Gives each of `count` places its change, by the keys of `schema`, or of `names`, or else by
+ * number. Keys are written in order, so each search starts where the last one ended.
+ */
+static bool sort_out(change given[static MAX_PLACES], size_t count, change changes,
+                     const struct codec_schema *schema, const struct codec_names *names)
+{
+	size_t place = 0;
+
+	if (count > MAX_PLACES || (changes && changes->kind != TAPE_OBJECT))
+		return false;
+	memset(given, 0, count * sizeof(change));
+	if (!changes)
+		return true;
+	tape_each(member, changes) {
+		uint64_t number;
+
+		if (!schema && !names && text_to_u64(member->key, &number) && number < count)
+			given[number] = member;
+		for (size_t left = schema || names ? count : 0; left--; place++) {
+			const char *key = key_at(schema, names, place = place < count ? place : 0);
+
+			if (member->key[0] == key[0] && text_equal(member->key, key)) {
+				given[place++] = member;
+				break;
+			}
+		}
+	}
+	return true;
+}
+
+/* Whether a copy of its bytes is a copy of it. NULL stands for a figure. */
+static bool is_flat(const struct codec_schema *schema)
+{
+	for (size_t i = 0; schema && i < schema->field_count; i++) {
+		const struct codec_field *field = &schema->fields[i];
+
+		if (field->kind == CODEC_KIND_LIST || field->kind == CODEC_KIND_SKIPPED ||
+		    (field->schema && !is_flat(field->schema)))
+			return false;
+	}
+	return true;
 }
 
 static bool read_array(const struct codec_field *field, char *items, const char *before,
-                       struct json_object *changes, size_t *budget)
+                       change changes, size_t *budget)
 {
-	const size_t size = codec_item_size(field);
+	const size_t size = codec_item_size(field), count = field->size / size;
+	const bool is_copied = is_flat(field->schema);
+	change given[MAX_PLACES];
 
-	if (changes && !json_object_is_type(changes, json_type_object))
+	if (is_copied && before)
+		memcpy(items, before, field->size);
+	if (!sort_out(given, count, changes, NULL, field->names))
 		return false;
-	for (unsigned int place = 0; place < field->size / size; place++) {
-		char number[12] = "";
+	for (size_t place = 0; place < count; place++) {
+		void *item = items + place * size;
 
-		if (changes && !field->names)
-			TEXT_FORMAT(number, "%u", place);
-
-		const char *key = field->names ? field->names->name(place) : number;
-
-		if (!read_item(field, items + place * size, before ? before + place * size : NULL,
-		               change_of(changes, key), budget))
+		if (is_copied && !given[place])
+			continue;
+		if (field->schema ? !codec_read(field->schema, item,
+		                                before ? before + place * size : NULL, given[place],
+		                                budget)
+		                  : !read_figure(item, given[place]))
 			return false;
 	}
 	return true;
 }
 
 /* Sets `place` to that of the item's earlier self, or to `count` for a new item. */
-static bool read_place(struct json_object *changes, size_t expected, size_t count, uint64_t *place)
+static bool read_place(change changes, size_t expected, size_t count, uint64_t *place)
 {
-	const struct change given = change_of(changes, "@");
+	change given = tape_member(changes, "@");
 
-	*place = given.present ? count : expected;
-	return !given.value || (get_integer(given.value, place) && *place < count);
+	*place = !given ? expected : given->kind == TAPE_INTEGER ? given->integer : count;
+	return !given || given->kind == TAPE_NULL || *place < count;
 }
 
 static bool read_list(const struct codec_field *field, codec_list *list, const codec_list *earlier,
-                      struct json_object *changes, size_t *budget)
+                      change changes, size_t *budget)
 {
 	const codec_list before = earlier ? *earlier : (codec_list){ 0 };
 	const size_t size = field->schema->size;
 	size_t expected = 0;
 
-	if (changes && !json_object_is_type(changes, json_type_array))
+	if (changes && changes->kind != TAPE_ARRAY)
 		return false;
 
-	const size_t count = changes ? json_object_array_length(changes) : before.count;
+	const size_t count = changes ? changes->count : before.count;
+	change item = changes ? changes + 1 : NULL;
 
 	if (count > field->limit || count * size > *budget)
 		return false;
 	*budget -= count * size;
 	*list = (codec_list){ count ? must_calloc(count, size) : NULL, count, count };
-	for (size_t i = 0; i < count; i++) {
-		struct json_object *item = changes ? json_object_array_get_idx(changes, i) : NULL;
+	for (size_t i = 0; i < count; i++, item = item ? item + item->span : NULL) {
 		uint64_t place;
 
 		if (!read_place(item, expected, before.count, &place) ||
@@ -213,37 +223,43 @@ static bool read_list(const struct codec_field *field, codec_list *list, const c
 }
 
 static bool read_field(const struct codec_field *field, void *value, const void *before,
-                       struct json_object *changes, size_t *budget)
+                       change given, change siblings, size_t *budget)
 {
-	const struct change change = change_of(changes, field->key);
-
 	switch (field->kind) {
 	case CODEC_KIND_SKIPPED:
 		return true;
 	case CODEC_KIND_STRUCT:
-		return read_item(field, value, before, change, budget);
+		return codec_read(field->schema, value, before, given, budget);
 	case CODEC_KIND_ARRAY:
-		return read_array(field, value, before, change.value, budget);
+		return read_array(field, value, before, given, budget);
 	case CODEC_KIND_LIST:
-		return read_list(field, value, before, change.value, budget);
+		return read_list(field, value, before, given, budget);
 	default:
-		if (before)
+		if (before && field->size == sizeof(uint64_t)) /* the commonest, without a call */
+			memcpy(value, before, sizeof(uint64_t));
+		else if (before)
 			memcpy(value, before, field->size);
-		return !change.present || read_scalar(field, value, change.value, changes);
+		return !given || read_scalar(field, value, given, siblings);
 	}
 }
 
 bool codec_read(const struct codec_schema *schema, void *value, const void *before,
-                struct json_object *changes, size_t *budget)
+                const struct tape_value *changes, size_t *budget)
 {
-	if (changes && !json_object_is_type(changes, json_type_object))
+	change given[MAX_PLACES];
+
+	if (before && !changes && is_flat(schema)) {
+		memcpy(value, before, schema->size);
+		return true;
+	}
+	if (!sort_out(given, schema->field_count, changes, schema, NULL))
 		return false;
 	for (size_t i = 0; i < schema->field_count; i++) {
 		const struct codec_field *field = &schema->fields[i];
 
 		if (!read_field(field, (char *)value + field->offset,
-		                before ? (const char *)before + field->offset : NULL, changes,
-		                budget))
+		                before ? (const char *)before + field->offset : NULL, given[i],
+		                changes, budget))
 			return false;
 	}
 	return !schema->is_valid || schema->is_valid(value);

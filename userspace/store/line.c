@@ -2,7 +2,6 @@
 #include "store/line.h"
 
 #include <inttypes.h>
-#include <json-c/json.h>
 #include <zlib.h>
 
 #include "base/text.h"
@@ -11,11 +10,8 @@
 #define FORMAT_NAME "ibtrace-recording"
 #define CRC_KEY     ",\"crc\":"
 
-/* json-c spends about 800 bytes on an object and 100 on any other value. */
 enum {
-	OBJECT_COST = 800,
-	VALUE_COST = 100,
-	MAX_PARSED_BYTES = 400 << 20,
+	MAX_VALUES = 5 << 20 /* of a line; each takes 24 bytes on the tape */
 };
 
 #define CODEC_TYPE job_name
@@ -55,14 +51,15 @@ bool header_read(struct recording_header *header, const char *line, size_t lengt
 {
 	uint32_t crc = 0;
 	size_t budget = MAX_HEADER_BYTES;
-	struct json_object *source = line_parse(line, length, &crc);
+	struct json_tape tape = { 0 };
+	const struct tape_value *source = line_parse(&tape, line, length, &crc);
 
 	*header = (struct recording_header){ 0 };
 
 	const bool is_read = line_has_type(source, "header") &&
 	                     codec_read(&recording_header_schema, header, NULL, source, &budget);
 
-	json_object_put(source);
+	tape_free(&tape);
 	return text_equal(header->format, FORMAT_NAME) &&
 	       (header->version > RECORDING_VERSION || (is_read && header->version));
 }
@@ -75,17 +72,11 @@ void header_free(struct recording_header *header)
 
 static bool is_within_limits(const char *line, size_t length)
 {
-	size_t cost = 0;
+	size_t values = 0;
 
-	if (length < MAX_PARSED_BYTES / OBJECT_COST)
-		return true;
-	for (size_t i = 0; i < length; i++) {
-		if (line[i] == '{' || line[i] == '[')
-			cost += OBJECT_COST;
-		else if (line[i] == ',')
-			cost += VALUE_COST;
-	}
-	return length < MAX_LINE_BYTES && cost <= MAX_PARSED_BYTES;
+	for (size_t i = 0; length > MAX_VALUES && i < length; i++)
+		values += line[i] == '{' || line[i] == '[' || line[i] == ',';
+	return length < MAX_LINE_BYTES && values <= MAX_VALUES;
 }
 
 static uint32_t checksum(uint32_t before, const char *text, size_t length)
@@ -126,26 +117,17 @@ static bool has_checksum(const char *line, size_t length, uint32_t *crc)
 	return length - covered == strlen(expected) && !memcmp(comma, expected, length - covered);
 }
 
-struct json_object *line_parse(const char *line, size_t length, uint32_t *crc)
+const struct tape_value *line_parse(struct json_tape *tape, const char *line, size_t length,
+                                    uint32_t *crc)
 {
-	if (!has_checksum(line, length, crc) || !is_within_limits(line, length))
-		return NULL;
-
-	struct json_tokener *tokener = json_tokener_new();
-	struct json_object *parsed = NULL;
-
-	if (tokener) {
-		json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-		parsed = json_tokener_parse_ex(tokener, line, (int)length);
-		json_tokener_free(tokener);
-	}
-	return parsed;
+	return has_checksum(line, length, crc) && is_within_limits(line, length)
+	               ? tape_parse(tape, line, length)
+	               : NULL;
 }
 
-bool line_has_type(struct json_object *line, const char *type)
+bool line_has_type(const struct tape_value *line, const char *type)
 {
-	struct json_object *value = json_object_object_get(line, "type");
+	const struct tape_value *value = tape_member(line, "type");
 
-	return json_object_is_type(value, json_type_string) &&
-	       text_equal(json_object_get_string(value), type);
+	return tape_is(value, TAPE_STRING) && text_equal(value->string, type);
 }

@@ -47,6 +47,7 @@ size_t line_begin(struct json_writer *json, const char *type);
 /* False when the line is more than a reader would take. `crc` is 0 before a header. */
 bool line_end(struct json_writer *json, size_t start, uint32_t *crc);
 
-/* `line` lacks its newline. NULL when it is damaged; else for json_object_put(). */
-struct json_object *line_parse(const char *line, size_t length, uint32_t *crc);
-bool line_has_type(struct json_object *line, const char *type);
+/* `line` lacks its newline. NULL when it is damaged; else it lies on the tape. */
+const struct tape_value *line_parse(struct json_tape *tape, const char *line, size_t length,
+                                    uint32_t *crc);
+bool line_has_type(const struct tape_value *line, const char *type);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "store/reader.h"
 
-#include <json-c/json.h>
-
 #include "base/file.h"
 #include "store/line_stream.h"
 #include "store/snapshot_codec.h"
@@ -16,6 +14,7 @@ struct reader {
 	flaw_handler *on_flaw;
 	void *context;
 	struct line_stream *stream;
+	struct json_tape tape;
 	size_t next_segment;
 	struct snapshot *latest;
 	uint64_t latest_run;
@@ -94,7 +93,7 @@ static void take_header(struct reader *reader, const char *line, size_t length)
 	header_free(&header);
 }
 
-static bool take_event(struct reader *reader, struct json_object *line)
+static bool take_event(struct reader *reader, const struct tape_value *line)
 {
 	struct event event;
 
@@ -114,10 +113,11 @@ static bool continues_run(const struct reader *reader, const struct snapshot *sn
 	       snapshot->monotonic_ns >= reader->latest->monotonic_ns;
 }
 
-static bool take_snapshot(struct reader *reader, struct json_object *line,
+static bool take_snapshot(struct reader *reader, const struct tape_value *line,
                           const struct snapshot *before, struct recorded_snapshot *next)
 {
 	struct snapshot *snapshot = snapshot_read(before, line);
+	const struct tape_value *closes = tape_member(line, "closes_window");
 
 	if (!snapshot)
 		return false;
@@ -125,8 +125,7 @@ static bool take_snapshot(struct reader *reader, struct json_object *line,
 	reader->events = (event_list){ 0 };
 	*next = (struct recorded_snapshot){
 		.snapshot = snapshot,
-		.closed_window =
-			json_object_get_boolean(json_object_object_get(line, "closes_window")),
+		.closed_window = tape_is(closes, TAPE_BOOL) && closes->integer,
 		.starts_run = reader->latest && !continues_run(reader, snapshot),
 		.interval_ns = reader->header.interval_ns,
 		.run_started_ns = reader->header.run_started_ns,
@@ -155,7 +154,7 @@ static bool take_line(struct reader *reader, const char *text, size_t length,
 	if (!reader->header.has_header)
 		return false;
 
-	struct json_object *line = line_parse(text, length, &reader->crc);
+	const struct tape_value *line = line_parse(&reader->tape, text, length, &reader->crc);
 	bool is_sound = line != NULL;
 
 	if (line_has_type(line, "event"))
@@ -165,7 +164,6 @@ static bool take_line(struct reader *reader, const char *text, size_t length,
 	else if (line_has_type(line, "changes"))
 		is_sound = reader->expects_changes &&
 		           take_snapshot(reader, line, reader->latest, next);
-	json_object_put(line);
 	return is_sound;
 }
 
@@ -197,6 +195,7 @@ void reader_free(struct reader *reader)
 {
 	reader_seek(reader, 0);
 	line_stream_free(reader->stream);
+	tape_free(&reader->tape);
 	free(reader);
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "store/snapshot_codec.h"
 
-#include <json-c/json.h>
-
 #include "model/host.h"
 #include "store/schemas.h"
 
@@ -73,21 +71,21 @@ void snapshot_write(struct json_writer *json, const struct snapshot *snapshot,
 }
 
 static bool read_host(struct snapshot *snapshot, struct host_facts *earlier,
-                      struct json_object *changes, size_t *budget)
+                      const struct tape_value *changes, size_t *budget)
 {
-	struct json_object *host;
+	const struct tape_value *host = tape_member(changes, "host");
 
-	if (!json_object_object_get_ex(changes, "host", &host)) {
+	if (!host) {
 		snapshot->host = host_facts_retain(earlier);
 		return true;
 	}
-	if (!host)
+	if (host->kind == TAPE_NULL)
 		return true;
 	snapshot->host = host_facts_new();
 	return codec_read(&host_facts_schema, snapshot->host, earlier, host, budget);
 }
 
-struct snapshot *snapshot_read(const struct snapshot *before, struct json_object *changes)
+struct snapshot *snapshot_read(const struct snapshot *before, const struct tape_value *changes)
 {
 	struct snapshot *snapshot = snapshot_new();
 	size_t budget = MAX_SNAPSHOT_BYTES;
@@ -99,7 +97,7 @@ struct snapshot *snapshot_read(const struct snapshot *before, struct json_object
 	return NULL;
 }
 
-bool event_read(struct event *event, struct json_object *source)
+bool event_read(struct event *event, const struct tape_value *source)
 {
 	size_t budget = 0;
 

@@ -12,7 +12,7 @@ extern const struct codec_schema event_schema;
 void snapshot_write(struct json_writer *json, const struct snapshot *snapshot,
                     const struct snapshot *before);
 /* NULL when `changes` is malformed or too large. */
-struct snapshot *snapshot_read(const struct snapshot *before, struct json_object *changes);
+struct snapshot *snapshot_read(const struct snapshot *before, const struct tape_value *changes);
 
 /* False when it is malformed. A kind that this version does not know is EVENT_KIND_COUNT. */
-bool event_read(struct event *event, struct json_object *source);
+bool event_read(struct event *event, const struct tape_value *source);

@@ -142,7 +142,7 @@ void verdicts_judge(struct verdicts *verdicts, const struct query_answer *answer
 bool verdicts_allow(const struct verdicts *verdicts, enum check check)
 {
 	return !(verdicts->failed & BIT(check)) &&
-	       (verdicts->layout_certain || verdicts->passed & BIT(check));
+	       (verdicts->presumed | verdicts->passed) & BIT(check);
 }
 
 bool verdicts_allow_identity(const struct verdicts *verdicts)

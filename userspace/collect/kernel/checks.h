@@ -30,7 +30,7 @@ enum check {
 struct verdicts {
 	uint32_t passed;
 	uint32_t failed;
-	bool layout_certain; /* so what is unchecked is believed */
+	uint32_t presumed; /* believed while unchecked: by BTF, or by the survey */
 };
 
 /* The checks that an answer about this QP could settle. */

@@ -29,7 +29,13 @@ static void restart_timing(struct kernel_evidence *kernel)
 
 static void note_attachments(struct kernel_evidence *kernel)
 {
-	kernel->asking.verdicts.layout_certain = kernel->probes.layout_certain;
+	const struct survey *survey = &kernel->survey;
+	/* Only a running application's QP can be asked about its owner, and one may end before. */
+	const bool has_owner =
+		survey->driver && survey->result.layout.offsets[FIELD_QP_TASK] != NOT_OVERRIDDEN;
+
+	kernel->asking.verdicts.presumed =
+		kernel->probes.layout_certain ? UINT32_MAX : (uint32_t)has_owner << CHECK_OWNER;
 	kernel->notices.core_failed =
 		!core_of(kernel)->attachment.object && core_of(kernel)->trouble[0];
 	restart_timing(kernel);

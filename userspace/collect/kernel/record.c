@@ -101,7 +101,7 @@ void record_describe(const struct kernel_qp *record, const struct qp_identity *i
 bool record_as_user_qp(const struct kernel_qp *record, const struct verdicts *verdicts,
                        struct user_qp *qp)
 {
-	const struct verdicts hopeful = { .failed = verdicts->failed, .layout_certain = true };
+	const struct verdicts hopeful = { .failed = verdicts->failed, .presumed = UINT32_MAX };
 
 	if (!record->traffic.serial || !(record->has & HAS_UOBJECT) || !record->tgid ||
 	    !verdicts_allow(&hopeful, CHECK_UOBJECT) || !verdicts_allow(&hopeful, CHECK_OWNER))

@@ -3,7 +3,7 @@
 
 /*
  * Finds the rank or the rail that a synchronous job waits for. One node's doctor gives it one site,
- * and fleet one for each node. docs/findings.md has the rules.
+ * and fleet one for each node. docs/reference/findings.md has the rules.
  */
 
 #include "diagnose/sync/blame.h"

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-/* Reads reports into a fleet from files as parallel shells deliver them: see docs/fleet.md. */
+/* Reads reports into a fleet from files as parallel shells deliver them: see
+ * docs/reference/fleet.md. */
 
 #include "model/fleet.h"
 

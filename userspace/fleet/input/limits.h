@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-/* Input past any of these is refused. docs/fleet.md states them. */
+/* Input past any of these is refused. docs/reference/fleet.md states them. */
 enum {
 	FLEET_MOST_INPUT_MIB = 2048, /* of one file */
 	FLEET_MOST_REPORT_MIB = 16,  /* and of a line */
