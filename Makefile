@@ -28,9 +28,10 @@ LIBRARIES := -larchive -lbpf -ldw -lelf -lz -llzma -lbz2 -lzstd -lnl-3 -ljson-c 
 	-levent_extra -levent_core -lncursesw -ltinfo -lcap -lm -pthread
 
 ARCHIVES := $(LIBRARIES:-lyajl=-lyajl_s)
-# RHEL and others ship few static archives. There the binary uses the system's libraries.
+# RHEL ships few static archives, and Debian 13's libelf.a is incomplete. There the binary uses the
+# system's libraries.
 LINKED = $(shell echo 'int main(void) { return 0; }' | \
-	$(CC) -static $(LDFLAGS) -xc - $(ARCHIVES) -o /dev/null 2>/dev/null && \
+	$(CC) -static -u elf_begin $(LDFLAGS) -xc - $(ARCHIVES) -o /dev/null 2>/dev/null && \
 	echo -static $(ARCHIVES) || echo $(LIBRARIES))
 
 ifeq ($(V),1)

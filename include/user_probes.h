@@ -51,6 +51,7 @@ union user_cookie {
 		__u8 role;
 		__u8 stepped;
 		__u8 has_return;
+		__u8 padding;
 	};
 };
 
@@ -158,6 +159,7 @@ struct user_request {
 	__s32 num_sge;
 	__u32 opcode;
 	__u32 send_flags;
+	__u32 padding;
 };
 
 /* Of struct ibv_sge and struct ibv_data_buf alike. */

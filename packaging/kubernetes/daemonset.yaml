@@ -38,8 +38,9 @@ spec:
             appArmorProfile: {type: Unconfined} # the runtime's forbids reading other pods' /proc
             capabilities:
               drop: [ALL]
-              # Add SYS_ADMIN for devices in pods' own network namespaces, and for --exact.
-              add: [BPF, PERFMON, SYS_PTRACE, DAC_READ_SEARCH]
+              # Attaching probes takes SYS_ADMIN and PERFMON, which `serve` then drops. With
+              # --no-bpf, the last two are enough for counters and estimates.
+              add: [SYS_ADMIN, PERFMON, BPF, SYSLOG, SYS_PTRACE, DAC_READ_SEARCH]
           volumeMounts:
             - {name: pods, mountPath: /var/log/pods, readOnly: true}
       volumes:

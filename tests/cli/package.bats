@@ -103,7 +103,9 @@ completions() {
 
 @test "rpm: rpm installs it in an empty root, where it works, and erases it" {
 	local as_root=(unshare --user --map-root-user)
-	run -0 "${as_root[@]}" rpm --root "$PWD/root" --dbpath /db --install "$ROOT"/build/dist/ibtrace-"$VERSION"-*.rpm
+	# The empty root lacks all that it asks for: a shell, for the Slurm scripts.
+	assert_equal "$(rpm --dbpath "$PWD/db" -qRp "$ROOT"/build/dist/ibtrace-"$VERSION"-*.rpm | grep -v ^rpmlib | sort -u)" /bin/sh
+	run -0 "${as_root[@]}" rpm --root "$PWD/root" --dbpath /db --nodeps --install "$ROOT"/build/dist/ibtrace-"$VERSION"-*.rpm
 	ls root/usr/share/doc/ibtrace/notices/glibc.txt root/usr/share/ibtrace/slurm/epilog
 	new_sysfs "$PWD/root/tree"
 	does_its_job /tree "${as_root[@]}" chroot root /usr/bin/ibtrace

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: Apache-2.0
 # job, diff, bundle, --csv and the scripts for Slurm.
-# shellcheck disable=SC2154 # run sets stderr
+# shellcheck disable=SC2154,SC2016 # run sets stderr; jq's variables
 
 load helpers
 load fleet
@@ -20,7 +20,7 @@ setup() {
 
 # recorded FILTER: over the last snapshot of $NODE, as jq rebuilds it.
 recorded() {
-	zstdcat "$NODE" | gojq -n "$(sed 's/^foreach\(.*\)/[foreach\1/' "$ROOT/packaging/totals.jq")] | $1"
+	zstdcat "$NODE" | jq -n "$(sed 's/^foreach\(.*\)/[foreach\1/' "$ROOT/packaging/totals.jq")] | $1"
 }
 
 @test "job: its ranks' bytes are what the recording holds, and its hang is an incident" {
@@ -29,10 +29,20 @@ recorded() {
 	assert_equal "$(gojq -c '[.ranks[].tx_bytes]' job.json)" "$(recorded '[first, last | [.consumers[].rails[0].flow.tx.bytes]]
 		| [range(16) as $i | .[1][$i] - .[0][$i]]' | gojq -c .)"
 	assert_equal "$(gojq -c '[.user, .end, [.ranks[].rank] == [range(16)], .tx_bytes == ([.rails[].tx_bytes] | add),
-		[.findings[].id]]' job.json)" '["alice",null,true,true,["job-stalled"]]'
+		([.findings[].id] | unique)]' job.json)" '["alice",null,true,true,["job-stalled"]]'
 	run -0 "$IBTRACE" job 81234 --from "$NODE"
 	assert_line --partial 'Job 81234 of alice on gpu-07'
 	assert_line --regexp '^python3\[400105\] +15 '
+	assert_output --partial '15 more of its job'
+}
+
+@test "job: one that outlives its recorder has no end, and a later run does not give it one" {
+	"$IBTRACE" record --from "$NODE" --until +20s -o part.zst
+	cat part.zst "$RUN" >two-runs.zst
+	run -0 --separate-stderr "$IBTRACE" job 81234 --from two-runs.zst --json
+	assert_equal "$(json '[.end, .time[:19]]')" '[null,"2026-01-15T10:30:21"]'
+	"$IBTRACE" bundle --from two-runs.zst -o both.tar
+	assert_equal "$(tar -xOf both.tar ibtrace-bundle/doctor.json | jq -r .hostname | xargs)" 'gpu-07 lab'
 }
 
 @test "job: a wrong id fails, and names the jobs that there are" {
@@ -97,6 +107,7 @@ cells() {
 	healthy 1 2 >two.json
 	run -1 "$IBTRACE" diff before.json two.json
 	run -2 "$IBTRACE" diff before.json
+	run -1 "$IBTRACE" diff before.json before.json -d nothing
 }
 
 @test "fleet: its JSON follows the schema" {
@@ -138,6 +149,7 @@ everything() {
 	run -1 "$IBTRACE" bundle --from "$RUN" -o ticket.tar.zst
 	assert_equal "$(<ticket.tar.zst)" mine
 	run -2 "$IBTRACE" bundle --from "$RUN"
+	run -2 "$IBTRACE" bundle --from "$RUN" -o ticket.zip
 }
 
 stand_in_for_slurm() {

@@ -21,8 +21,8 @@ open_top() {
 	set_traffic mlx5_12 5000000000000 7000000000000
 	drive mlx5_3=25000000000:0
 	open_top 80x24 --title 'a label'
-	see 'mlx5_3 +Active 400G ━━── (49|50|51)% +0 2[45]\.[0-9]G +0 +[0-9.]+[GT] +0 +(▆|▇)+'
-	see 'mlx5_12 Active 400G ──── +0% +0 +0 7\.00T 5\.00T'
+	see 'mlx5_3 +Active 400G ━━── (49|50|51)% +0 2[45]\.[0-9]G( +[-0]){3} +0 +[0-9.]+[GT] +0 +(▆|▇)+'
+	see 'mlx5_12 Active 400G ──── +0% +0 +0( +[-0]){3} 7\.00T 5\.00T'
 	see 'total +13/13'
 	see 'ibtrace .* a label'
 	see 'kernel probes.* off: '
@@ -49,7 +49,7 @@ open_top() {
 	press Escape
 	see_no symbol_error
 	press s
-	see $'HISTORY\n.mlx5_17'
+	see $'TREND\n.mlx5_17'
 	press / 5 _ 2 Enter
 	see 'total +11/11'
 	press p
@@ -84,7 +84,7 @@ open_top() {
 @test "top: the detail chart is braille, and the view follows a resize" {
 	add_adapters 2
 	drive mlx5_0=14000000000
-	open_top 170x40
+	open_top 200x40
 	press Enter
 	see 'mlx5_0 +Active +400G IB .* 1[34]\.[0-9] GB/s'
 	chart_is_drawn() {

@@ -5,6 +5,7 @@
 
 #include "collect/host/proc_files.h"
 #include "collect/host/tcp.h"
+#include "collect/os/process.h"
 #include "collect/os/process_text.h"
 #include "probe/user/target.h"
 #include "support/input.h"

@@ -57,7 +57,7 @@ fails_to_register() {
 @test "events show a failed registration and a rejected connection" {
 	REPORTS=$(scratch)/events.json IBTRACE_LOG=$(scratch)/events.log
 	spawn "$IBTRACE" events --json >"$REPORTS" 2>"$IBTRACE_LOG"
-	IBTRACE_PID=$!
+	export IBTRACE_PID=$!
 	wait_until -t 120 fails_to_register || fail "$(<"$IBTRACE_LOG")"
 	run ! rping -c -I 192.0.2.1 -a 192.0.2.2 -p 7999 -C 1
 	stop_ibtrace

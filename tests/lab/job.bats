@@ -62,7 +62,7 @@ epoch_ms() {
 	grep -q ^alice: /etc/passwd || echo 'alice:x:1234:1234::/home/alice:/bin/sh' >>/etc/passwd
 	echo '<3>rxe0a: no answer from 192.0.2.2 on gpu-secret-07 for alice' >/dev/kmsg
 	start_server 0 ib_write_bw -s 4096 -t 1 --run_infinitely
-	background client.log in_step 0 env API_TOKEN=hunter2 MY_NCCL_KEY=hunter2 NCCL_DEBUG=INFO \
+	background client.log in_step 0 env API_TOKEN=hunter2 MY_NCCL_KEY=hunter2 NCCL_S3_ACCESSKEY=hunter2 NCCL_DEBUG=INFO \
 		NCCL_COMM_ID=192.0.2.2:80 UCX_LOG_FILE=/home/alice/gpu-secret-07.log \
 		setpriv --reuid 1234 --regid 1234 --clear-groups "${CLIENT[@]}"
 	wait_for_traffic r0a

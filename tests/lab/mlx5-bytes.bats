@@ -70,7 +70,7 @@ carried() {
 is_quiet() {
 	local before
 	before=$(connectx totals 0 tx_packets rx_packets)
-	sleep 0.3
+	sleep "${QUIET_SECONDS:-0.3}"
 	[ "$before" = "$(connectx totals 0 tx_packets rx_packets)" ]
 }
 
@@ -274,7 +274,8 @@ each_holds() {
 }
 
 @test "bytes: one with 2,000 QPs is inside its bounds" {
-	local before
+	# The adapter's one thread can pause for longer than usual while work is still queued.
+	local before QUIET_SECONDS=2
 	start_pair ib ib_write_bw -s 16384 -q 2000 -t 2 -n 1000000
 	wait_until -t 300 has_carried 0 $(($(connectx totals 0 tx_bytes) + 1000000))
 	PARTIES=("$CLIENT_PID" "$SERVER_PID")

@@ -46,3 +46,19 @@ teardown_file() {
 		assert_near "$median" 30000000 15
 	done
 }
+
+has_datagram_qp() {
+	[[ $(rdma resource show qp link mlx5_0/1) == *"type UD"*"comm $1"* ]]
+}
+
+# bats test_tags=slow
+@test "ibacm shows with its datagram QP" {
+	local daemon
+	modprobe ib_umad
+	background "$(scratch)/ibacm.log" ibacm -P
+	daemon=$!
+	wait_until has_datagram_qp ibacm
+	REPORTS=$(scratch)/report.json
+	"$IBTRACE" procs --qps --json 0.2 1 >"$REPORTS"
+	assert_equal "$(last_report "process($daemon) | [.name, rail(\"mlx5_0\").qps[].type]")" '["ibacm","UD"]'
+}

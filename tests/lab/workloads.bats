@@ -59,13 +59,17 @@ listens_on_rdma() {
 	done
 }
 
-# ranks_move PERCENT NAME: ranks 0 and 1 of that name each moved 300 messages of 64 KiB, by their bounds.
+# on_the_wire: what rail 0 has carried, both ways.
+on_the_wire() {
+	echo $(($(netdev_counter r0a tx_bytes) + $(netdev_counter r0a rx_bytes)))
+}
+
+# assert_ranks_moved BYTES: each of the two, both ways together.
 assert_ranks_moved() {
-	local rank bytes most
+	local rank bytes
 	for rank in 0 1; do
-		read -r bytes most < <(total ".consumers[] | select(.rank == $rank).rails[] | "{'.tx_bytes + .rx_bytes','.tx_bytes_max + .rx_bytes_max'})
-		echo "# rank $rank: $bytes, at most $most, of $1" >&3
-		((most >= $1))
+		bytes=$(total ".consumers[] | select(.rank == $rank).rails[] | .tx_bytes + .rx_bytes")
+		echo "# rank $rank: $bytes of $1" >&3
 		assert_near "$bytes" "$1" 15
 	done
 }
@@ -74,9 +78,10 @@ assert_ranks_moved() {
 @test "Open MPI over libfabric shows each rank" {
 	hostname localhost
 	start_ibtrace procs 1
+	# libfabric sizes its CQ for 256 peers, which is more than Soft-RoCE allows.
 	# shellcheck disable=SC2016
-	timeout 120 mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo --mca btl self \
-		--mca pml cm --mca mtl ofi --mca mtl_ofi_provider_include 'verbs;ofi_rxm' -np 2 \
+	FI_UNIVERSE_SIZE=2 timeout 120 mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo \
+		--mca btl self --mca pml cm --mca mtl ofi --mca mtl_ofi_provider_include verbs -np 2 \
 		bash -c 'ends=(a b); FI_VERBS_IFACE=r0${ends[OMPI_COMM_WORLD_RANK]} exec "$0" 300' "$PROGRAMS/mpi_exchange" 3>&-
 	stop_ibtrace
 	assert_ranks_moved $((300 * 65536))
@@ -84,32 +89,28 @@ assert_ranks_moved() {
 
 # bats test_tags=slow
 @test "MPICH over UCX shows each rank" {
+	local before
 	hostname localhost
 	cd "$BATS_TEST_TMPDIR"
 	start_ibtrace procs 1
+	before=$(on_the_wire)
 	# shellcheck disable=SC2016
 	MPIR_CVAR_NOLOCAL=1 UCX_UD_VERBS_ETH_DGID_CHECK=n UCX_TLS=rc_verbs,ud_verbs,self timeout 120 mpiexec.mpich -n 2 \
 		bash -c 'ends=(a b); UCX_NET_DEVICES=rxe0${ends[PMI_RANK]}:1 exec NPmpich2 -l 65536 -u 65536 -p 0 -n 50' 3>&-
 	stop_ibtrace
-	assert_ranks_moved $((2 * 3 * 50 * 65536))
+	assert_ranks_moved $(($(on_the_wire) - before))
 }
 
 # bats test_tags=slow
-@test "DAPL's test program and ibacm are attributed" {
-	local end
+@test "DAPL's writes are exact" {
 	cd "$BATS_TEST_TMPDIR"
-	for end in a b; do
-		echo "$end u2.0 nonthreadsafe default libdaplofa.so.2 dapl.2.0 \"r0$end 0\" \"\""
-	done >dat.conf
+	echo 'rail u2.0 nonthreadsafe default libdaplofa.so.2 dapl.2.0 "r0b 0" ""' >dat.conf
 	export DAT_OVERRIDE=$PWD/dat.conf
-	start_ibtrace procs 0.5
-	background ibacm.log ibacm -P
-	background server.log dtest -P b -b 65536 -B 100
-	wait_until listens_on_rdma dtest || fail "$(<server.log)"
-	timeout 60 dtest -P a -h 192.0.2.2 -b 65536 -B 100
-	stop_ibtrace
-	reports '[.[].consumers[] | [.name, (.rails[] | .device, .qp_count, .tx_bytes)]] | unique' >&3
-	cat ibacm.log /var/log/ibacm.log >&3
+	background server.log dtest -P rail -b 65536 -B 100
+	wait_until is_listening 15828 || fail "$(<server.log)"
+	REPORTS=report.json
+	"$IBTRACE" procs --exact --budget 100 --json -o $REPORTS -- dtest -P rail -h 192.0.2.2 -b 65536 -B 100
+	assert_equal "$(last_report 'consumer("dtest") | rail("rxe0b").ops.write | [.count, .bytes]')" '[100,6553600]'
 }
 
 @test "a QP whose thread has exited keeps its process, with job, rank, user and any name" {

@@ -134,7 +134,7 @@ static void every_hook_has_programs_for_both_methods(void **state)
 		struct bpf_object *object = bpf_object__open_mem(bytes, size, NULL);
 
 		assert_non_null(object);
-		for (size_t i = 0; i < HOOKS_PER_SET && set->hooks[i].function; i++) {
+		for (size_t i = 0; i < HOOKS_PER_SET && set->hooks[i].names[0]; i++) {
 			const enum hook_id hook = set->hooks[i].id;
 
 			assert_true(has_program(object, "kprobe", hook));

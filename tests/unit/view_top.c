@@ -93,7 +93,7 @@ static void assert_selected(const char *name)
 	assert_true(text_starts_with(rendered_line(MARK), label_of(MARK "%s ", name).text));
 }
 
-static void thirteen_ports_fit_80x24_with_every_column_and_every_note(void **state)
+static void thirteen_ports_fit_80x24_with_their_pressure_and_every_note(void **state)
 {
 	(void)state;
 	evidence_set(&scene->draft->evidence[EVIDENCE_KERNEL], EVIDENCE_OFF, "run it as root");
@@ -105,7 +105,7 @@ static void thirteen_ports_fit_80x24_with_every_column_and_every_note(void **sta
 	for (int i = 0; i < PORTS; i++)
 		rendered_line(label_of("mlx5_%d Active", i).text);
 	assert_string_equal(rendered_line("mlx5_12 Active"),
-	                    "mlx5_12 Active 400G ━━── 50% 0 25.0G 0 ~25.0G 0 25.0G 0 ▇");
+	                    "mlx5_12 Active ━━── 50% 0 25.0G 0 ~25.0G 0 0 - 0 ▇");
 	assert_true(rendered_has("total 13/13") && rendered_has("gpu-07 LAB"));
 	assert_true(rendered_has("kernel probes off: run it as root\nlost: 2 PSN steps"));
 	assert_true(rendered_has("hello"));
@@ -115,7 +115,46 @@ static void before_a_window_rates_are_unknown(void **state)
 {
 	(void)state;
 	draw(80, 24);
-	assert_string_equal(rendered_line("mlx5_1 "), "mlx5_1 Active 400G ──── - - - - - 0 0 0");
+	assert_string_equal(rendered_line("mlx5_1 "), "mlx5_1 Active ──── - - - - - - - - 0");
+}
+
+/* Rank N is on rail N. Rates differ by under a percent, and `turn` says who is ahead. */
+static void run_ranks(uint32_t turn)
+{
+	for (uint32_t rank = 0; rank < 8; rank++)
+		scene_estimated(scene->consumers.items[rank], port(rank), TX,
+		                20 * GB + (rank + turn) % 8 * GB / 50);
+	tick();
+}
+
+static void eight_ranks_fit_80x24_keep_their_order_and_are_timed_by_one_key(void **state)
+{
+	(void)state;
+	for (size_t spare = 8; spare < PORTS; spare++)
+		scene_remove_port(port(spare));
+	for (uint32_t rank = 0; rank < 8; rank++) {
+		struct identity *identity =
+			&scene_process(scene, "python3", 400007 - rank)->identity;
+
+		TEXT_COPY(identity->job, "81234567");
+		identity->rank = figure_of(rank);
+	}
+	run_ranks(0);
+	type("2");
+	for (uint32_t rank = 0; rank < 8; rank++)
+		assert_true(rendered_has(label_of("81234567 r%u", rank).text));
+
+	char *first = strndup(rendered_line(MARK), strlen(MARK "python3[400000]"));
+
+	run_ranks(3);
+	type("g");
+	assert_true(text_starts_with(rendered_line(MARK), first));
+	free(first);
+	for (int presses = 0; presses < 6 && !rendered_has("sort: rank"); presses++)
+		type("s");
+	type("g");
+	assert_selected("python3[400007]");
+	assert_int_equal(type("T").toggle_probes.count, 8);
 }
 
 static void more_ports_scroll_under_their_titles(void **state)
@@ -335,10 +374,13 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(
-			thirteen_ports_fit_80x24_with_every_column_and_every_note, set_up,
+			thirteen_ports_fit_80x24_with_their_pressure_and_every_note, set_up,
 			tear_down),
 		cmocka_unit_test_setup_teardown(before_a_window_rates_are_unknown, set_up,
 		                                tear_down),
+		cmocka_unit_test_setup_teardown(
+			eight_ranks_fit_80x24_keep_their_order_and_are_timed_by_one_key, set_up,
+			tear_down),
 		cmocka_unit_test_setup_teardown(more_ports_scroll_under_their_titles, set_up,
 		                                tear_down),
 		cmocka_unit_test_setup_teardown(

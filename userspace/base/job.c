@@ -95,8 +95,8 @@ static void *serve(void *unused)
 	return unused;
 }
 
-/* If no thread can be had, the waiter's deadline passes as for a stuck read. */
-static void find_thread(void)
+/* If no thread can be had, the waiter's deadline passes; one without any runs its job itself. */
+static bool find_thread(void)
 {
 	const struct job *job = earliest();
 	pthread_attr_t attributes;
@@ -104,22 +104,27 @@ static void find_thread(void)
 	sigset_t others, own;
 
 	if (!job || job->due_ns > monotonic_ns())
-		return;
+		return true;
 	if (has_idle_thread) {
 		pthread_cond_signal(&work);
-		return;
+		return true;
 	}
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	/* Only a fault of its own is for the new thread to take. */
+	/* The new thread takes only its own faults, and probe/privilege.c's call to drop
+	 * capabilities. */
 	sigfillset(&others);
 	sigdelset(&others, SIGSEGV);
 	sigdelset(&others, SIGBUS);
+	sigdelset(&others, SIGRTMAX);
 	pthread_sigmask(SIG_BLOCK, &others, &own);
-	pthread_create(&thread, &attributes, serve, NULL);
+
+	const bool is_made = !pthread_create(&thread, &attributes, serve, NULL);
+
 	pthread_sigmask(SIG_SETMASK, &own, NULL);
 	pthread_attr_destroy(&attributes);
+	return is_made;
 }
 
 void job_submit(struct job *job)
@@ -137,7 +142,10 @@ bool job_await(struct job *job, uint64_t deadline_ns)
 	while (job->served != job->requested) {
 		const uint64_t now_ns = monotonic_ns();
 
-		find_thread();
+		if (!find_thread() && deadline_ns == UINT64_MAX && !job->running) {
+			run(job);
+			continue;
+		}
 		if (now_ns >= deadline_ns)
 			break;
 		wait_until(&progress, min_u64(deadline_ns, now_ns + STUCK_NS));

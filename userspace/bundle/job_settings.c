@@ -10,8 +10,8 @@
 #include "model/host.h"
 
 #define WANTED "@(NCCL|UCX|FI)_*"
-/* A partition key, PKEY, is none of these. */
-#define SECRET "*_@(KEY|APIKEY|TOKEN|SECRET|PASS|PASSWD|PASSWORD|AUTH|CREDENTIAL)?(S)?(_*)"
+/* Partition and memory keys, and a bypass, are no secrets. */
+#define SECRET "*@([^PRM]KEY|[^_][PRM]KEY|TOKEN|SECRET|[^Y]PASS|AUTH|CREDENTIAL)*"
 
 static char *lines_of(const struct environment *environment)
 {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "bundle/redacted_snapshot.h"
 
+#include <fnmatch.h>
+
 #include "base/text.h"
 #include "model/host.h"
 #include "store/schemas.h"
@@ -42,6 +44,9 @@ void redactor_learn_host(struct redactor *redactor, const char *hostname)
 	char first[256];
 
 	TEXT_FORMAT(first, "%.*s", (int)strcspn(hostname, "."), hostname);
+	/* An address has its stand-in already. */
+	if (strchr(hostname, ':') || strspn(hostname, "0123456789.") == strlen(hostname))
+		return;
 	redactor_learn(redactor, "host", hostname);
 	if (strspn(first, "0123456789") < strlen(first))
 		redactor_learn(redactor, "host", first);
@@ -71,7 +76,10 @@ static void learn(struct redactor *redactor, const char *key, char *text, size_t
 
 static void replace(struct redactor *redactor, const char *key, char *text, size_t size)
 {
-	char *safe = text[0] ? redacted(redactor, text, !text_equal(key, "firmware")) : NULL;
+	/* These are the hardware's words, and a version can look like an address. */
+	const bool is_fixed =
+		!fnmatch("@(firmware|driver|board_id|hca_type|pkeys|iommu*)", key, FNM_EXTMATCH);
+	char *safe = text[0] && !is_fixed ? redacted(redactor, text) : NULL;
 
 	if (safe) {
 		memset(text, 0, size);

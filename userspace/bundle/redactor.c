@@ -4,6 +4,7 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <fnmatch.h>
+#include <strings.h>
 #include <sys/random.h>
 
 #include "base/numbers.h"
@@ -111,6 +112,17 @@ static bool replace_address(struct redactor *redactor, char text[LONGEST_ADDRESS
 	} else if (!fnmatch("?(0x)" HEX4 HEX4 HEX4 HEX4, text, FNM_EXTMATCH) ||
 	           !fnmatch(HEX4 ":" HEX4 ":" HEX4 ":" HEX4, text, 0)) {
 		scramble_digits(redactor, text, true);
+	} else if (!fnmatch("0x" HEX4 HEX4 HEX4 "+([[:xdigit:]])", text, FNM_EXTMATCH) &&
+	           strlen(text) < strlen("0x") + 16) {
+		text_format(text, LONGEST_ADDRESS, "0x%016llx", strtoull(text, NULL, 16));
+		scramble_digits(redactor, text, true);
+	} else if (!fnmatch(HEX4 HEX4 HEX4 HEX4 HEX4 HEX4 HEX4 HEX4, text, 0)) {
+		char gid[LONGEST_ADDRESS] = "";
+
+		for (size_t at = 0; at < 32; at += 4)
+			TEXT_APPEND(gid, "%s%.4s", at ? ":" : "", text + at);
+		text_copy(text, LONGEST_ADDRESS, gid);
+		return replace_address(redactor, text);
 	} else if (inet_pton(AF_INET, text, &address) == 1) {
 		scramble_ipv4(redactor, address.s6_addr);
 		inet_ntop(AF_INET, &address, text, LONGEST_ADDRESS);
@@ -156,7 +168,7 @@ static size_t put_name(const struct redactor *redactor, const char *text, const 
 		                        !isdigit((unsigned char)alias->name[0]) || follows_job ||
 		                        text_equal(text, alias->name);
 
-		if (is_telling && length > longest && text_starts_with(at, alias->name) &&
+		if (is_telling && length > longest && !strncasecmp(at, alias->name, length) &&
 		    !isalnum((unsigned char)at[length])) {
 			longest = length;
 			stand_in = alias->stand_in;
@@ -166,7 +178,7 @@ static size_t put_name(const struct redactor *redactor, const char *text, const 
 	return longest;
 }
 
-char *redacted(struct redactor *redactor, const char *text, bool with_addresses)
+char *redacted(struct redactor *redactor, const char *text)
 {
 	char *result = NULL;
 	size_t size = 0;
@@ -176,7 +188,7 @@ char *redacted(struct redactor *redactor, const char *text, bool with_addresses)
 		const bool starts_word = at == text || !isalnum((unsigned char)at[-1]);
 		size_t length = starts_word ? put_name(redactor, text, at, out) : 0;
 
-		if (!length && starts_word && with_addresses)
+		if (!length && starts_word)
 			length = put_address(redactor, at, out);
 		if (!length)
 			fputc(*at, out);

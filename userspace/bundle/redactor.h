@@ -30,6 +30,6 @@ struct redactor {
 
 /* From now on `name` becomes KIND1, KIND2 and so on. Both NULL and empty text are no name. */
 void redactor_learn(struct redactor *redactor, const char *kind, const char *name);
-/* A version can look like an IPv4 address, hence `with_addresses`. For the caller to free. */
-char *redacted(struct redactor *redactor, const char *text, bool with_addresses);
+/* For the caller to free. */
+char *redacted(struct redactor *redactor, const char *text);
 void redactor_free(struct redactor *redactor);

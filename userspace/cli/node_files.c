@@ -22,6 +22,25 @@ static bool names_a_node(const struct fleet *fleet)
 	return false;
 }
 
+/* Patterns that leave nothing to compare are a mistake too, and must not pass for health. */
+static bool patterns_leave_a_rail(const struct fleet *fleet)
+{
+	const struct report_options *options = fleet->options;
+	bool has_report = false;
+
+	if (!options->findings.rails.count && !options->ports.only.count &&
+	    !options->ports.except.count)
+		return true;
+	vec_each(node, &fleet->nodes) {
+		if (node->rails.count)
+			return true;
+		has_report |= node->report_count > 0;
+	}
+	if (has_report)
+		log_line("--rails, -d or -x leaves no rail of any node");
+	return !has_report;
+}
+
 /* A recording stands for the report that `--json --from` gives of it. */
 static int open_input(void *context, const char *path)
 {
@@ -52,5 +71,6 @@ bool node_files_read(struct fleet *fleet, const string_list *paths, const struct
 			return false;
 		}
 	}
-	return fleet_read(fleet, paths, open_input, (void *)options) && names_a_node(fleet);
+	return fleet_read(fleet, paths, open_input, (void *)options) && names_a_node(fleet) &&
+	       patterns_leave_a_rail(fleet);
 }

@@ -67,17 +67,27 @@ static void note_peak(struct figure *peak, struct payload payload, double second
 			max_u64(peak->value, (uint64_t)((double)payload.bytes.value / seconds)));
 }
 
-static void note_health(struct job_port *port, const struct port_report *row)
+/* `risen` goes on across a failed read, where a report's change is unknown. */
+static void note_health(struct job_port *port, const struct report *step, uint32_t serial)
 {
-	for (enum health_id id = 0; id < HEALTH_COUNT; id++) {
+	const struct port *earlier = snapshot_port(step->earlier, serial);
+	const struct port *later = snapshot_port(step->later, serial);
+
+	for (enum health_id id = 0; earlier && later && id < HEALTH_COUNT; id++) {
+		const struct figure rise = {
+			excess_u64(later->health[id].risen, earlier->health[id].risen), true
+		};
+
+		if (later->health[id].status != COUNTER_OK)
+			continue;
 		if (health_is_error(id))
-			figure_add(&port->errors, row->health_change[id]);
+			figure_add(&port->errors, rise);
 		else if (health_is_retransmit(id))
-			figure_add(&port->retransmits, row->health_change[id]);
+			figure_add(&port->retransmits, rise);
 	}
 }
 
-static void add_process(struct job_summary *job, struct consumer *change)
+static void add_process(struct job_summary *job, const struct consumer *change)
 {
 	struct consumer *sum = vec_find(known, &job->processes,
 	                                text_equal(known->identity.id, change->identity.id));
@@ -87,6 +97,14 @@ static void add_process(struct job_summary *job, struct consumer *change)
 	sum->identity = change->identity;
 	sum->gone = change->gone;
 	consumer_add(sum, change);
+	/* As in one long report, these are the last step's: a good second vouches for no other. */
+	vec_each(rail, &change->rails) {
+		struct rail *total = consumer_rail(sum, rail->port_serial);
+
+		total->has_bounds = rail->has_bounds;
+		total->unmeasured = rail->unmeasured;
+		total->receives_unmeasured = rail->receives_unmeasured;
+	}
 }
 
 static void add_step(struct job_summary *job, struct report *step)
@@ -95,11 +113,11 @@ static void add_step(struct job_summary *job, struct report *step)
 
 	vec_each(consumer, &step->consumers) {
 		vec_each(rail, &consumer->rails) {
-			const struct port_report *row = report_port(step, rail->port_serial);
+			const uint32_t serial = rail->port_serial;
 
 			rail->port_serial = place_of(job, rail);
 			if (!consumer_rail(&all, rail->port_serial))
-				note_health(&job->ports.items[rail->port_serial], row);
+				note_health(&job->ports.items[rail->port_serial], step, serial);
 		}
 		add_process(job, consumer);
 		consumer_add_to_job(&all, consumer);
@@ -112,7 +130,6 @@ static void add_step(struct job_summary *job, struct report *step)
 			note_peak(&job->ports.items[rail->port_serial].peak[way],
 			          payload_of(rail, 1, way), step->seconds);
 	}
-	consumer_add(&job->whole, &all);
 	consumer_free(&all);
 	vec_each(consumer, &step->later->consumers) {
 		if (vec_find(own, &job->processes,
@@ -144,7 +161,8 @@ static void close_stay(struct job_watch *watch)
 		vec_each(finding, &report.findings) {
 			if (concerns(job, finding) &&
 			    !vec_find(known, &job->findings,
-			              text_equal(known->message, finding->message) &&
+			              known->pid == finding->pid &&
+			                      text_equal(known->message, finding->message) &&
 			                      text_equal(known->device, finding->device)))
 				*vec_push(&job->findings) = *finding;
 		}
@@ -155,6 +173,13 @@ static void close_stay(struct job_watch *watch)
 	watch->window = NULL;
 }
 
+/* When it was last seen. */
+static bool is_running(const struct job_summary *job)
+{
+	return vec_find(process, &job->processes,
+	                process->identity.kind == CONSUMER_PROCESS && !process->gone);
+}
+
 void job_watch_feed(struct job_watch *watch, const struct feed_item *item)
 {
 	const bool is_there = has_job(watch, item->snapshot);
@@ -162,9 +187,14 @@ void job_watch_feed(struct job_watch *watch, const struct feed_item *item)
 
 	if (item->starts_over || !is_there)
 		close_stay(watch);
-	if (is_there && (item->starts_over || !watch->previous)) {
+	watch->was_cut |= item->starts_over && is_running(&watch->summary);
+	if (is_there && (item->starts_over || !watch->previous || watch->was_cut)) {
 		watch->summary.since_ns = item->snapshot->wall_ns;
-	} else if (is_there) {
+		watch->was_cut = false;
+		vec_each(process, &watch->summary.processes)
+			process->gone = true;
+	}
+	if (is_there && !item->starts_over && watch->previous) {
 		if (!watch->window) {
 			watch->window = window_new(watch->options);
 			window_feed(watch->window, watch->previous);
@@ -187,15 +217,14 @@ void job_watch_end(struct job_watch *watch)
 	struct job_summary *job = &watch->summary;
 
 	close_stay(watch);
-	if (watch->previous &&
-	    vec_find(consumer, &watch->previous->consumers,
-	             consumer->identity.kind == CONSUMER_PROCESS && !consumer->gone &&
-	                     selection_takes(&watch->options->selection, &consumer->identity)))
+	if (is_running(job))
 		job->end_ns = 0;
 	snapshot_release(watch->previous);
 	vec_sort(&job->processes, by_rank);
-	vec_each(process, &job->processes)
+	vec_each(process, &job->processes) {
+		consumer_add_to_job(&job->whole, process);
 		vec_sort(&process->rails, by_name);
+	}
 	vec_sort(&job->whole.rails, by_name);
 	vec_sort(&job->findings, worst_first);
 }

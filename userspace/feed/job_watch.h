@@ -11,6 +11,7 @@ struct job_watch {
 	const struct report_options *options;
 	struct job_summary summary; /* it has no process if the job was never seen */
 	struct snapshot *previous;
+	bool was_cut;          /* a recorder stopped while the job ran */
 	struct window *window; /* for the findings, while the job is there */
 };
 

@@ -106,8 +106,17 @@ static double node_rate(const struct fleet_node *node, enum direction way)
 	return sum;
 }
 
+static const struct finding *like_finding(const struct fleet_node *node,
+                                          const struct finding *finding)
+{
+	return vec_find(like, &node->findings,
+	                text_equal(like->id, finding->id) && like->port == finding->port &&
+	                        text_equal(like->device, finding->device));
+}
+
 /* What one side has and the other lacks. */
-static void add_own(struct comparison *comparison, enum side side)
+static void add_own(struct comparison *comparison, enum side side,
+                    const struct finding_options *options)
 {
 	const struct fleet_node *own = comparison->nodes[side], *other = comparison->nodes[!side];
 
@@ -124,9 +133,8 @@ static void add_own(struct comparison *comparison, enum side side)
 			                         finding->port, .what = finding->id };
 
 		difference.texts[side] = severity_name(finding->severity);
-		if (!vec_find(like, &other->findings,
-		              text_equal(like->id, finding->id) && like->port == finding->port &&
-		                      text_equal(like->device, finding->device)))
+		if (!finding_is_ignored(options, finding->id) &&
+		    like_finding(own, finding) == finding && !like_finding(other, finding))
 			*vec_push(&comparison->differences) = difference;
 	}
 }
@@ -137,7 +145,7 @@ DEFINE_ORDER(largest_first, struct difference,
                      ?: port_order(a->device ?: "", a->port, b->device ?: "", b->port)
                      ?: strcmp(a->what, b->what))
 
-void compare_nodes(struct comparison *comparison)
+void compare_nodes(struct comparison *comparison, const struct finding_options *options)
 {
 	const struct fleet_node *before = comparison->nodes[BEFORE],
 				*after = comparison->nodes[AFTER];
@@ -150,7 +158,7 @@ void compare_nodes(struct comparison *comparison)
 	     before->rails.count + after->rails.count > 2 && way < DIRECTION_COUNT; way++)
 		add_numbers(comparison, about(NULL, DIFFERENCE_RATE, direction_name(way)),
 		            node_rate(before, way), node_rate(after, way));
-	add_own(comparison, BEFORE);
-	add_own(comparison, AFTER);
+	add_own(comparison, BEFORE, options);
+	add_own(comparison, AFTER, options);
 	vec_sort(&comparison->differences, largest_first);
 }

@@ -5,4 +5,4 @@
 
 /* Fills in the differences of its two nodes, for the caller to free. They borrow the nodes' text.
  */
-void compare_nodes(struct comparison *comparison);
+void compare_nodes(struct comparison *comparison, const struct finding_options *options);

@@ -167,17 +167,21 @@ struct figure port_retransmits(const struct port_report *row)
 	return sum;
 }
 
-struct figure port_congestion(const struct port_report *row)
+struct figure port_congestion(const struct report *report, const struct port_report *row)
 {
-	struct figure notices = FIGURE_UNKNOWN;
+	const struct port *earlier = snapshot_port(report->earlier, row->port->serial);
+	struct figure sum = FIGURE_UNKNOWN;
 
-	for (enum health_id id = 0; id < HEALTH_COUNT; id++) {
-		if (health_kinds[id].class == HEALTH_CONGESTION)
-			figure_add(&notices, row->health_change[id]);
+	for (enum health_id id = 0; earlier && id < HEALTH_COUNT; id++) {
+		const bool counts = row->port->link.layer == LINK_INFINIBAND
+		                            ? id == HEALTH_PORT_XMIT_WAIT
+		                            : health_kinds[id].class == HEALTH_CONGESTION;
+
+		/* A rise since an older reading is not this window's. */
+		if (counts && earlier->health[id].read_in == report->earlier->sequence)
+			figure_add(&sum, row->health_change[id]);
 	}
-	return notices.value || (notices.known && row->port->link.layer != LINK_INFINIBAND)
-	               ? notices
-	               : row->health_change[HEALTH_PORT_XMIT_WAIT];
+	return sum;
 }
 
 double port_busy_fraction(const struct report *report, uint32_t port_serial)

@@ -19,9 +19,9 @@ struct error_tally {
 };
 
 struct error_tally port_errors(const struct port_report *row);
-/* The rises in the window. Congestion is notices and marks, or without those, ticks of waiting. */
+/* The rises in the window. Congestion is notices and marks, or on InfiniBand ticks of waiting. */
 struct figure port_retransmits(const struct port_report *row);
-struct figure port_congestion(const struct port_report *row);
+struct figure port_congestion(const struct report *report, const struct port_report *row);
 /* That of its busiest consumer's send queues. */
 double port_busy_fraction(const struct report *report, uint32_t port_serial);
 

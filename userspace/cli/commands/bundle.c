@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -53,23 +54,54 @@ struct bundle {
 	struct redactor redactor;
 	job_settings settings;
 	struct window *window;
+	VEC(struct report) reports;
 	struct writer *writer;
 	int recording;
 };
+
+/* One report for each run of a recorder. */
+static void close_run(struct bundle *bundle)
+{
+	struct report report;
+
+	if (window_close(bundle->window, &report))
+		*vec_push(&bundle->reports) = report;
+	window_start_over(bundle->window);
+}
+
+/* A job has many spellings, so it is matched by its true name and selected by its stand-in. */
+static void select_stand_ins(struct bundle *bundle, const struct snapshot *plain,
+                             const struct snapshot *redacted)
+{
+	string_list *jobs = &bundle->judged.selection.jobs;
+
+	for (size_t i = 0; i < plain->consumers.count; i++) {
+		const char *name = job_name_of(&redacted->consumers.items[i].identity);
+
+		if (vec_find(job, &bundle->options->report.selection.jobs,
+		             is_of_job(&plain->consumers.items[i].identity, *job)) &&
+		    !vec_find(job, jobs, text_equal(*job, name)))
+			*vec_push(jobs) = must_strdup(name);
+	}
+}
 
 static bool take_item(void *context, const struct feed_item *item)
 {
 	struct bundle *bundle = context;
 	const struct options *options = bundle->options;
-	struct snapshot *snapshot = options->redact
-	                                    ? redacted_snapshot(&bundle->redactor, item->snapshot)
-	                                    : snapshot_retain(item->snapshot);
 
 	if (!options->recording.from)
 		job_settings_read(&bundle->settings, item->snapshot, &options->report.selection,
 		                  &bundle->redactor);
+
+	struct snapshot *snapshot = options->redact
+	                                    ? redacted_snapshot(&bundle->redactor, item->snapshot)
+	                                    : snapshot_retain(item->snapshot);
+
+	bundle->judged.selection.processes = options->report.selection.processes;
+	select_stand_ins(bundle, item->snapshot, snapshot);
 	if (item->starts_over)
-		window_start_over(bundle->window);
+		close_run(bundle);
 	window_feed(bundle->window, snapshot);
 
 	const int error =
@@ -86,60 +118,63 @@ static void print_readme(const struct options *options, FILE *out)
 	fputs("The state of one node's RDMA, gathered by ibtrace " IBTRACE_VERSION ".\n\n", out);
 	for (enum part part = 0; part < PART_COUNT; part++)
 		fprintf(out, "%-17s %s\n", parts[part].name, parts[part].holds);
-	if (options->recording.from || options->sysfs)
-		fputs("\nThe kernel's and the libraries' versions, and the kernel's log, are those "
-		      "of the machine\n"
-		      "that made this archive, at that time. The rest was read from files.\n",
-		      out);
 	if (options->redact)
 		fputs("\nNames and addresses are stand-ins, each the same wherever it appears.\n",
 		      out);
 }
 
-static void print_part(const struct bundle *bundle, enum part part, const struct report *report,
-                       FILE *out)
+static void print_part(const struct bundle *bundle, enum part part, FILE *out)
 {
 	const struct style plain = { .bits = bundle->options->bits, .ascii = true, .width = 100 };
+	const struct snapshot *last = bundle->reports.items[bundle->reports.count - 1].later;
+	const bool is_live = !bundle->options->recording.from;
 
+	if (!is_live && (part == PART_VERSIONS || part == PART_KERNEL_LOG))
+		fputs("Made from a recording. The kernel and the libraries are those of the "
+		      "machine that made this archive.\n\n",
+		      out);
 	if (part == PART_README) {
 		print_readme(bundle->options, out);
 	} else if (part == PART_DOCTOR_TEXT) {
-		doctor_print_findings(report, &plain, out);
-		doctor_print_ports(report, &plain, out);
+		vec_each(report, &bundle->reports) {
+			doctor_print_findings(report, &plain, out);
+			doctor_print_ports(report, &plain, out);
+		}
 	} else if (part == PART_DOCTOR_JSON) {
-		json_report_print(report, out);
+		vec_each(report, &bundle->reports)
+			json_report_print(report, out);
 	} else if (part == PART_VERSIONS) {
-		print_versions(report->later, out);
+		print_versions(last, out);
 	} else if (part == PART_KERNEL_LOG) {
 		print_kernel_log(out);
 	} else if (part == PART_TOPOLOGY) {
-		print_topology(report->later, out);
-	} else {
+		print_topology(last, out);
+	} else if (is_live) {
 		job_settings_print(&bundle->settings, out);
+	} else {
+		fputs("A recording holds no variables.\n", out);
 	}
 }
 
 /* Only these two parts do not come from the snapshots, which are redacted already. */
-static char *make_part(struct bundle *bundle, enum part part, const struct report *report,
-                       size_t *size)
+static char *make_part(struct bundle *bundle, enum part part, size_t *size)
 {
 	char *text = NULL;
 	FILE *out = must_open_memstream(&text, size);
 
-	print_part(bundle, part, report, out);
+	print_part(bundle, part, out);
 	fclose(out);
 	if (!bundle->options->redact || (part != PART_KERNEL_LOG && part != PART_SETTINGS))
 		return text;
 
-	char *safe = redacted(&bundle->redactor, text, true);
+	char *safe = redacted(&bundle->redactor, text);
 
 	free(text);
 	*size = strlen(safe);
 	return safe;
 }
 
-static bool pack(struct bundle *bundle, const struct report *report,
-                 const struct private_file *file)
+static bool pack(struct bundle *bundle, const struct private_file *file)
 {
 	struct archive_file files[PART_COUNT] = { 0 };
 	char *contents[PART_COUNT] = { 0 };
@@ -154,7 +189,7 @@ static bool pack(struct bundle *bundle, const struct report *report,
 					  AT_FDCWD,
 					  label_of("/proc/self/fd/%d", bundle->recording).text,
 					  writer_bytes_written(bundle->writer) + 1, &size)
-				: make_part(bundle, part, report, &size);
+				: make_part(bundle, part, &size);
 		files[part] = (struct archive_file){ parts[part].name, contents[part], size };
 		is_packed &= contents[part] != NULL;
 	}
@@ -169,23 +204,10 @@ static bool pack(struct bundle *bundle, const struct report *report,
 
 static bool conclude(struct bundle *bundle, struct private_file *file)
 {
-	const struct selection *selection = &bundle->options->report.selection;
-	string_list *jobs = &bundle->judged.selection.jobs;
-	struct report report;
-	bool is_packed = false;
-
-	bundle->judged.selection.processes = selection->processes;
-	vec_each(job, &selection->jobs)
-		*vec_push(jobs) = bundle->options->redact ? redacted(&bundle->redactor, *job, false)
-		                                          : must_strdup(*job);
-	if (window_close(bundle->window, &report)) {
-		is_packed = pack(bundle, &report, file) && private_file_keep(file);
-		report_free(&report);
-	}
-	vec_each(job, jobs)
-		free((void *)*job);
-	vec_free(jobs);
-	return is_packed;
+	close_run(bundle);
+	if (!bundle->reports.count)
+		log_line("no bundle: there were no two samples to make a report of");
+	return bundle->reports.count && pack(bundle, file) && private_file_keep(file);
 }
 
 static int gather(struct options *options, struct private_file *file)
@@ -216,6 +238,12 @@ static int gather(struct options *options, struct private_file *file)
 	/* A COMMAND that failed is what the ticket is about. */
 	if ((status == STATUS_DONE || options->command) && !conclude(&bundle, file))
 		status = status ? status : failure_status(options);
+	vec_each(report, &bundle.reports)
+		report_free(report);
+	vec_free(&bundle.reports);
+	vec_each(job, &bundle.judged.selection.jobs)
+		free((void *)*job);
+	vec_free(&bundle.judged.selection.jobs);
 	window_free(bundle.window);
 	writer_free(bundle.writer);
 	descriptor_close(&bundle.recording);
@@ -230,6 +258,10 @@ int run_bundle(struct options *options)
 
 	if (!options->output || (text_equal(options->output, "-") && isatty(STDOUT_FILENO))) {
 		log_line("bundle needs -o FILE.tar.zst");
+		return STATUS_USAGE;
+	}
+	if (!fnmatch("*.@(zip|xz|txz|bz2|7z)", options->output, FNM_EXTMATCH)) {
+		log_line("-o %s: a bundle is a .tar.zst, a .tar.gz or a .tar", options->output);
 		return STATUS_USAGE;
 	}
 	if (!recording_is_spared(&options->recording, options->output))

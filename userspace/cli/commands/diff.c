@@ -30,7 +30,7 @@ static int print_comparison(struct comparison *comparison, const struct options 
 
 	if (!output_open(&output, options))
 		return STATUS_FAILED;
-	compare_nodes(comparison);
+	compare_nodes(comparison, &options->report.findings);
 	if (options->json)
 		comparison_print_json(comparison, output.file);
 	else if (options->csv)

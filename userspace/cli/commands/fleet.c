@@ -6,25 +6,6 @@
 #include "fleet/judge.h"
 #include "view/fleet_view.h"
 
-/* Patterns that leave nothing to compare are a mistake too, and must not pass for health. */
-static bool patterns_leave_a_rail(const struct fleet *fleet)
-{
-	const struct report_options *options = fleet->options;
-	bool has_report = false;
-
-	if (!options->findings.rails.count && !options->ports.only.count &&
-	    !options->ports.except.count)
-		return true;
-	vec_each(node, &fleet->nodes) {
-		if (node->rails.count)
-			return true;
-		has_report |= node->report_count > 0;
-	}
-	if (has_report)
-		log_line("--rails, -d or -x leaves no rail of any node");
-	return !has_report;
-}
-
 static int print_fleet(const struct fleet *fleet, const struct options *options)
 {
 	struct output output;
@@ -44,7 +25,7 @@ static int judge_nodes(struct fleet *fleet, const struct options *options)
 		log_line("fleet needs a FILE of `ibtrace --json` reports, or - for standard input");
 		return STATUS_USAGE;
 	}
-	if (!node_files_read(fleet, &options->files, options) || !patterns_leave_a_rail(fleet))
+	if (!node_files_read(fleet, &options->files, options))
 		return STATUS_FAILED;
 	fleet_judge(fleet);
 	if (!fleet->nodes.count) {

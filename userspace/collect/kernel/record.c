@@ -118,6 +118,10 @@ bool record_as_user_qp(const struct kernel_qp *record, const struct verdicts *ve
 		.state = verdicts_allow(&hopeful, CHECK_STATE) ? record->state : QP_STATE_UNKNOWN,
 		.signalling = record->traffic.signalling,
 		.is_mlx5 = record->driver_id == RDMA_DRIVER_MLX5,
+		.is_iwarp = record->driver_id == RDMA_DRIVER_SIW ||
+		            record->driver_id == RDMA_DRIVER_CXGB4 ||
+		            record->driver_id == RDMA_DRIVER_ERDMA ||
+		            record->driver_id == RDMA_DRIVER_IRDMA,
 		.destroyed = record->ended_ns != 0,
 	};
 	return true;

@@ -17,6 +17,7 @@ struct user_qp {
 	enum qp_state state;
 	enum signalling signalling;
 	bool is_mlx5;
+	bool is_iwarp; /* or may be. Its driver then connects it where no probe sees */
 	bool destroyed;
 };
 

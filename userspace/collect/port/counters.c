@@ -77,6 +77,14 @@ static void read_error_counter(struct port_counters *counters, const struct port
 static void read_error_counters(struct port_counters *counters, const struct port_place *place,
                                 bool everything, struct port_reading *reading)
 {
+	/* A busy port's waiting is shown as a rate, so it has one of each second's turns. */
+	if (!everything && !counters->traffic.still && counters->health_turns >= 1 &&
+	    counters->health[HEALTH_PORT_XMIT_WAIT].path[0] &&
+	    reading->time_ns >= counters->wait_read_ns + NS_PER_SECOND / 10 * 9) {
+		read_error_counter(counters, place, HEALTH_PORT_XMIT_WAIT, reading);
+		counters->wait_read_ns = reading->time_ns;
+		counters->health_turns--;
+	}
 	for (size_t step = 0; step < HEALTH_COUNT && (everything || counters->health_turns >= 1);
 	     step++) {
 		const enum health_id id = counters->next_health;

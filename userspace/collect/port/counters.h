@@ -13,7 +13,7 @@ struct port_counters {
 	struct counter_file health[HEALTH_COUNT];
 	enum health_id next_health;
 	double health_turns; /* reads of error counters that time has earned */
-	uint64_t previous_ns;
+	uint64_t previous_ns, wait_read_ns;
 	uint64_t hw_files_read_ns;
 	uint64_t interface_read_ns;
 	struct {

@@ -166,7 +166,7 @@ static struct bound_qp describe(const struct user_qp *notice, const struct provi
 			.send_cq = provider->send_cq,
 			.since_ns = monotonic_ns(),
 			.capacity = notice->max_send_wr,
-			.connected = notice->state > QP_INIT,
+			.connected = notice->state > QP_INIT || notice->is_iwarp,
 			.mtu_shift = mtu_shift(notice),
 			.signalling = (uint8_t)notice->signalling,
 			.receive_header_bytes = notice->type == QP_UD ? ROUTE_HEADER_BYTES : 0,

@@ -16,7 +16,8 @@
 #define ALIKE 4.0
 /* A rail that is busy for less of the time holds no job back. */
 #define MATTERS 0.1
-/* Unless one is busy for this much, a few delays in waking the ranks could make up all of that time. */
+/* Unless one is busy for this much, a few delays in waking the ranks could make up all of that
+ * time. */
 #define TELLS               0.2
 #define LEAST_BUSY_SECONDS  0.3
 #define WAIT_TICKS_PER_PAGE 10.0
@@ -210,7 +211,8 @@ void judge_slow_paths(const struct sync_job *job)
 			is_telling |= lane->seconds >= TELLS * lane->rank->site->seconds;
 	}
 	sightings.count = is_telling ? sightings.count : 0;
-	blame_paths(job, &sightings, job->ranks->site->seconds >= seconds_from_ns(ABOUT_SECONDS(2)));
+	blame_paths(job, &sightings,
+	            job->ranks->site->seconds >= seconds_from_ns(ABOUT_SECONDS(2)));
 	vec_free(&lanes);
 }
 

@@ -28,14 +28,22 @@ static struct bpf_program *iterator_of(const struct attachment *attachment)
 	return bpf_object__find_program_by_name(attachment->object, "list_objects");
 }
 
-/* An error only if the module's probes cannot do without the hook. */
+enum {
+	KERNEL_ENOTSUPP = 524 /* the architecture has no fentry: arm64 before 6.4 */
+};
+
+/* An error only if the module's probes cannot do without the hook, or the other method must be
+ * tried. */
 static int go_without(struct attachment *attachment, size_t index, int error)
 {
 	const struct hook *hook = &attachment->set->hooks[index];
 
 	if (hook->need != NEED_IF_PRESENT)
 		attachment->failed_function = hook->names[0];
-	return hook->need == NEED_ALWAYS ? error : 0;
+	return hook->need == NEED_ALWAYS ||
+	                       (attachment->method == ATTACH_FENTRY && error == -KERNEL_ENOTSUPP)
+	               ? error
+	               : 0;
 }
 
 static void choose_program(struct attachment *attachment, size_t hook, bool at_return)

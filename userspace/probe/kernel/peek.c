@@ -30,6 +30,7 @@ struct peek *peek_open(bool watches_mlx5)
 {
 	quieten_libbpf();
 
+	// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): libbpf frees a skeleton that fails to open
 	struct peek_bpf *object = peek_bpf__open_and_load();
 
 	if (!object || !attach(object, watches_mlx5)) {

@@ -208,6 +208,30 @@ static void print_summary(const struct report *report, const struct style *style
 	page_print(&page, out);
 }
 
+void doctor_print_list(const finding_list *findings, uint64_t start_ns, const struct style *style,
+                       FILE *out)
+{
+	vec_each(finding, findings) {
+		struct finding told = *finding;
+		size_t others = 0;
+
+		if (finding->is_folded)
+			continue;
+		/* Or the one that is named would be taken for the culprit. */
+		vec_each(other, findings)
+			others += other->is_folded && other->job[0] && other->pid != finding->pid &&
+			          text_equal(other->id, finding->id) &&
+			          text_equal(other->job, finding->job) &&
+			          other->since_ns < (finding->until_ns ?: UINT64_MAX) &&
+			          finding->since_ns < (other->until_ns ?: UINT64_MAX);
+		if (others)
+			TEXT_APPEND(told.message, "; the same goes for %zu more of its job",
+			            others);
+		fputc('\n', out);
+		doctor_print_finding(&told, NULL, start_ns, style, out);
+	}
+}
+
 DEFINE_ORDER(oldest_first, struct finding,
              compare_u64(a->since_ns, b->since_ns) ?: finding_order(a, b))
 
@@ -220,11 +244,6 @@ void doctor_print_findings(const struct report *report, const struct style *styl
 	/* A history reads best in order. */
 	if (vec_find(finding, &findings, finding->until_ns))
 		vec_sort(&findings, oldest_first);
-	vec_each(finding, &findings) {
-		if (finding->is_folded)
-			continue;
-		fputc('\n', out);
-		doctor_print_finding(finding, NULL, report->earlier->wall_ns, style, out);
-	}
+	doctor_print_list(&findings, report->earlier->wall_ns, style, out);
 	vec_free(&findings);
 }

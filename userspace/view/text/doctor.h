@@ -13,3 +13,6 @@ void doctor_print_findings(const struct report *report, const struct style *styl
  * report on the wall clock, or 0. */
 void doctor_print_finding(const struct finding *finding, const char *hostname, uint64_t start_ns,
                           const struct style *style, FILE *out);
+/* Each that is not folded into another, after an empty line. */
+void doctor_print_list(const finding_list *findings, uint64_t start_ns, const struct style *style,
+                       FILE *out);

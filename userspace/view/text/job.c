@@ -25,9 +25,7 @@ static void add_heading(const struct job_summary *job, struct page *page)
 		         format_timestamp(job->until_ns).text);
 	page_wrap(page, 2);
 	if (job->since_ns) {
-		page_add(page, TONE_WARNING,
-		         "It was not watched all the time before %s, and what it moved then is "
-		         "left out.",
+		page_add(page, TONE_WARNING, "Not all that it moved before %s is counted.",
 		         format_timestamp(job->since_ns).text);
 		page_wrap(page, 2);
 	}
@@ -52,7 +50,7 @@ static void add_payload(struct table *table, const struct rail *rails, size_t co
 		                   : "?");
 		if (!payload.most.known)
 			table_cell(table, TONE_DIM, UNKNOWN_TEXT);
-		else if (payload.least.value == payload.most.value)
+		else if (payload.bytes.known && payload.least.value == payload.most.value)
 			table_cell(table, TONE_DIM, "exact");
 		else
 			table_cell(table, TONE_DIM, "%s-%s",
@@ -130,8 +128,5 @@ void job_print_text(const struct job_summary *job, const struct style *style, FI
 		page_add(&page, TONE_GOOD, "No incident.");
 	}
 	page_print(&page, out);
-	vec_each(finding, &job->findings) {
-		if (!finding->is_folded)
-			doctor_print_finding(finding, NULL, job->start_ns, style, out);
-	}
+	doctor_print_list(&job->findings, job->start_ns, style, out);
 }

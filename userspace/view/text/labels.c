@@ -147,8 +147,15 @@ uint64_t flow_shown_bytes(const struct flow *flow)
 
 struct label scale_flow(const struct scale *scale, const struct flow *flow)
 {
-	return label_of("%s%s", flow_mark_text(flow_mark_of(flow)),
-	                scale_amount(scale, (double)flow_shown_bytes(flow)).text);
+	const enum flow_mark mark = flow_mark_of(flow);
+	struct label amount = scale_amount(scale, (double)flow_shown_bytes(flow));
+	char *suffix = amount.text;
+	const double digits = strtod(amount.text, &suffix);
+
+	/* The longer mark takes the room of a digit that it says is worthless. */
+	if (scale->terse && mark == MARK_WIDE && strchr(amount.text, '.'))
+		return label_of("%s%.*f%s", flow_mark_text(mark), digits < 9.95, digits, suffix);
+	return label_of("%s%s", flow_mark_text(mark), amount.text);
 }
 
 struct label label_oldest(struct figure age_ns)

@@ -112,7 +112,7 @@ static struct traffic traffic_of(const struct sheet *sheet, const struct port_re
 	const struct port *port = row->port;
 	struct traffic traffic = { .errors = port_errors(row), .capacity = NAN };
 
-	traffic.congestion = port_congestion(row);
+	traffic.congestion = port_congestion(sheet->report, row);
 	traffic.retransmits = port_retransmits(row);
 	traffic.busy = port_busy_fraction(sheet->report, port->serial);
 	traffic.gpus = gpus_near(sheet->report->later->host, port);

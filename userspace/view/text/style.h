@@ -36,7 +36,8 @@ struct style {
 	bool bits;
 	bool ascii;
 	enum palette palette;
-	size_t width; /* in columns; 0: no limit */
+	size_t width;   /* in columns; 0: no limit */
+	bool is_screen; /* of `top`, where rows cannot go on in a second table */
 };
 
 /* Suits `out`: colour and a width only on a terminal, and Unicode only in a UTF-8 locale. */

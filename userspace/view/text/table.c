@@ -229,7 +229,7 @@ size_t table_render_items(struct table *table, struct page *page, size_t rows_pe
 {
 	const size_t rows = table_row_count(table);
 
-	render(table, page, false);
+	render(table, page, !table->style->is_screen);
 
 	const size_t first = page->lines.count - rows;
 

@@ -16,6 +16,7 @@ struct top *top_new(const struct top_setup *setup)
 
 	top->setup = *setup;
 	top->style = setup->style;
+	top->style.is_screen = true;
 	top->cursors[PANE_PROCS].sort = SORT_TRAFFIC;
 	return top;
 }
