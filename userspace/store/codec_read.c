@@ -107,6 +107,16 @@ static bool read_scalar(const struct codec_field *field, void *value, change sou
 	}
 }
 
+/* Most keys differ within a few letters, which is sooner than a call returns. */
+static bool is_key(change member, const char *key)
+{
+	const char *own = member->key;
+
+	for (; *own && *own == *key; own++)
+		key++;
+	return *own == *key;
+}
+
 static const char *key_at(const struct codec_schema *schema, const struct codec_names *names,
                           size_t place)
 {
@@ -135,7 +145,7 @@ static bool sort_out(change given[static MAX_PLACES], size_t count, change chang
 		for (size_t left = schema || names ? count : 0; left--; place++) {
 			const char *key = key_at(schema, names, place = place < count ? place : 0);
 
-			if (member->key[0] == key[0] && text_equal(member->key, key)) {
+			if (is_key(member, key)) {
 				given[place++] = member;
 				break;
 			}
@@ -161,11 +171,13 @@ static bool read_array(const struct codec_field *field, char *items, const char 
                        change changes, size_t *budget)
 {
 	const size_t size = codec_item_size(field), count = field->size / size;
-	const bool is_copied = is_flat(field->schema);
+	const bool is_copied = before == items || is_flat(field->schema);
 	change given[MAX_PLACES];
 
-	if (is_copied && before)
-		memcpy(items, before, field->size);
+	if (is_copied && before && before != items)
+		before = memcpy(items, before, field->size);
+	if (is_copied && !changes)
+		return true;
 	if (!sort_out(given, count, changes, NULL, field->names))
 		return false;
 	for (size_t place = 0; place < count; place++) {
@@ -235,9 +247,7 @@ static bool read_field(const struct codec_field *field, void *value, const void 
 	case CODEC_KIND_LIST:
 		return read_list(field, value, before, given, budget);
 	default:
-		if (before && field->size == sizeof(uint64_t)) /* the commonest, without a call */
-			memcpy(value, before, sizeof(uint64_t));
-		else if (before)
+		if (before && before != value)
 			memcpy(value, before, field->size);
 		return !given || read_scalar(field, value, given, siblings);
 	}
@@ -246,20 +256,24 @@ static bool read_field(const struct codec_field *field, void *value, const void 
 bool codec_read(const struct codec_schema *schema, void *value, const void *before,
                 const struct tape_value *changes, size_t *budget)
 {
+	/* One that is its own `before` is flat, and has been copied. */
+	const bool is_copied = before && (before == value || is_flat(schema));
 	change given[MAX_PLACES];
 
-	if (before && !changes && is_flat(schema)) {
+	if (is_copied && before != value)
 		memcpy(value, before, schema->size);
+	if (is_copied && !changes)
 		return true;
-	}
 	if (!sort_out(given, schema->field_count, changes, schema, NULL))
 		return false;
 	for (size_t i = 0; i < schema->field_count; i++) {
 		const struct codec_field *field = &schema->fields[i];
+		const char *earlier = is_copied ? value : before;
 
-		if (!read_field(field, (char *)value + field->offset,
-		                before ? (const char *)before + field->offset : NULL, given[i],
-		                changes, budget))
+		if ((given[i] || !is_copied) &&
+		    !read_field(field, (char *)value + field->offset,
+		                earlier ? earlier + field->offset : NULL, given[i], changes,
+		                budget))
 			return false;
 	}
 	return !schema->is_valid || schema->is_valid(value);

@@ -15,7 +15,10 @@ struct filling {
 
 static struct tape_value *append(struct filling *filling, enum tape_kind kind)
 {
-	struct tape_value *value = vec_push(&filling->tape->values);
+	__typeof__(filling->tape->values) *values = &filling->tape->values;
+	struct tape_value *value = values->count < values->capacity
+	                                   ? &values->items[values->count++]
+	                                   : vec_push(values);
 
 	*value = (struct tape_value){ .kind = kind, .span = 1, .key = filling->key };
 	filling->key = "";
