@@ -2,8 +2,7 @@
 # `run` and `test` work on a new machine. Each builds in a make of its own, since this one
 # was read before the packages were there.
 
-# Which suites `make test` runs: see scripts/run-tests. CI adds the linters, Linux 6.1 and
-# the repeats.
+# Which suites `make test` runs: see scripts/run-tests. .ci/run adds most of the others.
 SUITES ?= check lab:6.12
 
 BUILD_IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -21,7 +20,7 @@ check:
 	@MAKEFLAGS= scripts/run-tests check
 
 test:
-	@scripts/install-packages build lab test $(filter lint,$(SUITES))
+	@scripts/install-packages build lab test $(if $(filter lint all,$(SUITES)),lint)
 	@$(MAKE) $(BUILD_IN_PARALLEL) all test-programs
 	@MAKEFLAGS= scripts/run-tests $(SUITES)
 

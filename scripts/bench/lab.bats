@@ -245,7 +245,10 @@ measure_node() {
 	wait_until -t 90 has_lines "$REPORTS" $(($(line_count "$REPORTS") + 60))
 	ours=$(calculate "($(firmware_commands 0) - $before) / 60")
 	stop_background
-	start_node_exporter /sys
+	# It gives up on all devices when one of them is Soft-RoCE.
+	mkdir -p "$BATS_TEST_TMPDIR/class/infiniband"
+	ln -s /sys/class/infiniband/mlx5_0 "$BATS_TEST_TMPDIR/class/infiniband"
+	start_node_exporter "$BATS_TEST_TMPDIR"
 	before=$(firmware_commands 0)
 	scrape >/dev/null
 	say "$(printf 'Firmware commands per idle port and second: %.1f, node_exporter %d; goal 8: %s' \

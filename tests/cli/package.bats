@@ -103,13 +103,13 @@ completions() {
 
 @test "rpm: rpm installs it in an empty root, where it works, and erases it" {
 	local as_root=(unshare --user --map-root-user)
-	# The empty root lacks all that it asks for: a shell, for the Slurm scripts.
+	# The empty root lacks all that it asks for: a shell, for its scripts.
 	assert_equal "$(rpm --dbpath "$PWD/db" -qRp "$ROOT"/build/dist/ibtrace-"$VERSION"-*.rpm | grep -v ^rpmlib | sort -u)" /bin/sh
-	run -0 "${as_root[@]}" rpm --root "$PWD/root" --dbpath /db --nodeps --install "$ROOT"/build/dist/ibtrace-"$VERSION"-*.rpm
+	run -0 "${as_root[@]}" rpm --root "$PWD/root" --dbpath /db --nodeps --noscripts --install "$ROOT"/build/dist/ibtrace-"$VERSION"-*.rpm
 	ls root/usr/share/doc/ibtrace/notices/glibc.txt root/usr/share/ibtrace/slurm/epilog
 	new_sysfs "$PWD/root/tree"
 	does_its_job /tree "${as_root[@]}" chroot root /usr/bin/ibtrace
-	run -0 "${as_root[@]}" rpm --root "$PWD/root" --dbpath /db --erase ibtrace
+	run -0 "${as_root[@]}" rpm --root "$PWD/root" --dbpath /db --noscripts --erase ibtrace
 	assert_equal "$(find root/usr -type f)" ''
 }
 

@@ -88,6 +88,7 @@ time_of() {
 	assert_line --partial CREATE_DCT
 }
 
+# bats test_tags=slow
 @test "connectx: NFS and libfabric connect through rdma_cm" {
 	local before
 	nfs-mount ib

@@ -62,6 +62,7 @@ has_qp_in_error() {
 	[[ $(rdma resource show qp link "$1/1") == *"state ERR"* ]]
 }
 
+# bats test_tags=slow
 @test "a busy process that is stopped has stalled" {
 	start_paced_reader 0
 	start_ibtrace doctor --no-bpf -d rxe0a 1
@@ -80,6 +81,7 @@ has_qp_in_error() {
 	assert_faults "qp-error rxe0a $writer"
 }
 
+# bats test_tags=slow
 @test "a recording tells of a job that died of a QP error, and keeps its slow completions" {
 	local run=$BATS_TEST_TMPDIR/run.zst
 	# Soft-RoCE takes perftest's seven retries for "without end".

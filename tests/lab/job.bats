@@ -30,6 +30,7 @@ epoch_ms() {
 	date -d "$1" +%s%3N
 }
 
+# bats test_tags=slow
 @test "job: three short steps are summed from the flight recorder, and dated" {
 	local folder step began ended bytes least most start end truth=$((600 * 65536))
 	folder=$(scratch)/flight
@@ -55,6 +56,7 @@ epoch_ms() {
 	((least <= truth && truth <= most && ${start#-} < 1000 && ${end#-} < 1000))
 }
 
+# bats test_tags=slow
 @test "bundle: it has the job's settings and no secret; redacted, no name or address of the node" {
 	local name bundle secrets=(gpu-secret-07 alice 192.0.2. c000:020)
 	cd "$BATS_TEST_TMPDIR"

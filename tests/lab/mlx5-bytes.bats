@@ -170,12 +170,14 @@ each_holds() {
 	assert_equal "$(figures_of nobody "$CLIENT_PID" tx | cut -d' ' -f1)" null
 }
 
+# bats test_tags=long
 @test "bytes: the same over DC" {
 	ucx dc_x 65536
 	ucx dc_x 12288
 	each_holds 2
 }
 
+# bats test_tags=long
 @test "bytes: 64 bytes beside 64 KiB, both on verbs, with the context's counts frozen" {
 	connectx set 0 freeze=1
 	verbs ib_write_bw 64
@@ -183,6 +185,7 @@ each_holds() {
 	each_holds 10
 }
 
+# bats test_tags=long
 @test "bytes: 64 bytes on verbs beside 64 KiB on DEVX" {
 	verbs ib_write_bw 64
 	ucx rc_x 65536
@@ -191,6 +194,7 @@ each_holds() {
 	[ "$bytes" = null ] || ((bytes <= 2 * TRUTH[${SENDERS[0]},tx]))
 }
 
+# bats test_tags=long
 @test "bytes: 64 bytes on DEVX beside 64 KiB on verbs" {
 	ucx rc_x 64
 	verbs ib_write_bw 65536
@@ -218,6 +222,7 @@ each_holds() {
 	holds "$CLIENT_PID" rx 2 exact 3>/dev/null
 }
 
+# bats test_tags=long
 @test "bytes: READs, at the reader with and without --exact, and at the end that serves them" {
 	verbs ib_read_bw 65536
 	rest
@@ -232,6 +237,7 @@ each_holds() {
 	assert_equal "$(figures_of default "$CLIENT_PID" tx | cut -d' ' -f1) $(figures_of exact "$CLIENT_PID" tx | cut -d' ' -f1)" "0 0"
 }
 
+# bats test_tags=long
 @test "bytes: a job whose rings cannot be read has its port by elimination, as has its passive peer" {
 	ucx rc_x 65536
 	rest
@@ -246,6 +252,7 @@ each_holds() {
 	assert_regex "$(reports 'map(.evidence.rings.reason | values) | first')" CAP_SYS_PTRACE
 }
 
+# bats test_tags=long
 @test "bytes: a lone writer's bounds are within 5%, also without root" {
 	local name least most
 	verbs ib_write_bw 65536
@@ -261,6 +268,7 @@ each_holds() {
 	done
 }
 
+# bats test_tags=long
 @test "bytes: a process that writes for half a second is inside its bounds" {
 	all_tracers
 	run_pair ib ib_write_bw -s 65536 -n 150
@@ -273,6 +281,7 @@ each_holds() {
 	refute_regex "$(figures_of default "$CLIENT_PID" tx)" null
 }
 
+# bats test_tags=long
 @test "bytes: one with 2,000 QPs is inside its bounds" {
 	# The adapter's one thread can pause for longer than usual while work is still queued.
 	local before QUIET_SECONDS=2
@@ -288,6 +297,7 @@ each_holds() {
 	holds "$CLIENT_PID" tx 5
 }
 
+# bats test_tags=long
 @test "bytes: each rank of an Open MPI allreduce, in both directions" {
 	local rank before=() now reads=0
 	for rank in 0 1 2 3; do connectx set $rank rate=20000000; done

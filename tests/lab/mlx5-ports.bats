@@ -42,6 +42,7 @@ teardown_file() {
 		'[["symbol_error"],null]'
 }
 
+# bats test_tags=slow
 @test "mlx5 port: an idle one costs at most 8 firmware commands a second, and an excluded one none" {
 	local started before=() commands=() milliseconds adapter
 	start_ibtrace ports -d 'mlx5_*' -x mlx5_1 1
@@ -66,6 +67,7 @@ is_active() {
 }
 
 # Samples of an idle port are of two kinds in turn, so the link falls before one of each.
+# bats test_tags=slow
 @test "mlx5 port: an idle link that falls is Down in the very next report" {
 	local reports
 	start_ibtrace ports --no-bpf -d mlx5_0 1

@@ -71,10 +71,12 @@ is_healthy() {
 	is_healthy lockstep bursty
 }
 
+# bats test_tags=long
 @test "sync: none for one that writes checkpoints" {
 	is_healthy lockstep checkpoint
 }
 
+# bats test_tags=long
 @test "sync: none for an allreduce of uneven sizes, and nothing once it is suspended" {
 	is_healthy mpi uneven
 	kill -STOP "${RANKS[@]}"
@@ -94,6 +96,7 @@ is_healthy() {
 }
 
 # UCX reads, so a rail that is slow to send shows only at those who read from it.
+# bats test_tags=long
 @test "sync: an allreduce's rail with a quarter of the rate, then another with delay" {
 	local rail
 	# Emulated, MPI is bound by the CPU, and a quarter of the usual rate would not hold it back.
@@ -121,6 +124,7 @@ is_healthy() {
 	assert_equal "$(last_report '.findings[] | select(.id == "rank-stuck").pid')" null
 }
 
+# bats test_tags=long
 @test "sync: an allreduce's rank that is stopped" {
 	job mpi
 	kill -STOP "${RANKS[3]}"
@@ -128,6 +132,7 @@ is_healthy() {
 	assert_equal "$FINDINGS, $VERDICT" "warning rank-stuck null 3, rank node3 null 3"
 }
 
+# bats test_tags=long
 @test "sync: a rank that spins without posting" {
 	job lockstep
 	kill -USR1 "${RANKS[1]}"
@@ -135,6 +140,7 @@ is_healthy() {
 	assert_equal "$FINDINGS, $VERDICT" "info rank-stuck null 1, rank node1 null 1"
 }
 
+# bats test_tags=long
 @test "sync: a rank that is blocked in the kernel" {
 	job lockstep
 	kill -USR2 "${RANKS[0]}"
@@ -151,6 +157,7 @@ is_healthy() {
 }
 
 # Both ends of each lost SEND give up alike, and no peer of a DEVX QP is known to tell them apart.
+# bats test_tags=long
 @test "sync: a black hole under an allreduce is among the candidates, and no other rail is named" {
 	# Its seven retries must outlast the examination, or the job would die and not hang.
 	UCX_RC_TIMEOUT=4s job mpi
@@ -162,6 +169,7 @@ is_healthy() {
 	assert_regex "$VERDICT" '^(link null|rail node2) '
 }
 
+# bats test_tags=long
 @test "sync: the rings' mean latency is within 20% of the probes'" {
 	local figures
 	connectx set 0 delay_us=20000
@@ -174,6 +182,7 @@ is_healthy() {
 	assert_near "${figures[@]}" 20
 }
 
+# bats test_tags=long
 @test "sync: on Soft-RoCE, doctor --exact finds the rail with 150 ms of delay" {
 	local rail job=/sys/fs/cgroup/slurmstepd.scope/job_77/step_0
 	rails 3

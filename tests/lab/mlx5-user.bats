@@ -36,6 +36,7 @@ WRITES='.consumers[] | rail("mlx5_0").ops.write'
 	assert_equal "$(connectx totals 0 {write,send,read}_bytes)" "13120000 14131200 13107200"
 }
 
+# bats test_tags=slow
 @test "libmlx5: check-hardware passes" {
 	run -0 "$ROOT/scripts/check-hardware" -n 100 mlx5_0 mlx5_1
 	assert_equal "$(grep -c '^ok ' <<<"$output")" 17
@@ -66,18 +67,22 @@ check_latency() {
 	check_latency 21650000 5 5 -t 1
 }
 
+# bats test_tags=slow
 @test "libmlx5: and at depth 128" {
 	check_latency $((128 * 1648400)) 200 100 -t 128
 }
 
+# bats test_tags=slow
 @test "libmlx5: and where a request outlasts the windows in which the budget lets polls be probed" {
 	check_latency $((32 * 16 * 1648400)) 2 5 -t 32 -s 1048576
 }
 
+# bats test_tags=slow
 @test "libmlx5: and through ibv_post_send, in lists, with one request in 16 signalled" {
 	check_latency $((64 * 1648400)) 20 100 -t 64 -n 1600 -l 16 -Q 16 --use_old_post_send
 }
 
+# bats test_tags=slow
 @test "libmlx5: the first window after -p is as exact as its probed_fraction says" {
 	local fraction share
 	connectx set 0 rate=20000000
@@ -91,6 +96,7 @@ check_latency() {
 	assert [ "$fraction" -ge 90 ]
 }
 
+# bats test_tags=slow
 @test "libmlx5: a job that is all in view has no negative rate, and nobody is blamed for a remainder" {
 	connectx set 0 rate=20000000
 	start_pair ib ib_write_bw -s 65536 --run_infinitely

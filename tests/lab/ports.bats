@@ -100,6 +100,7 @@ balances() {
 	assert_near "${figures[2]}" "$3" 1
 }
 
+# bats test_tags=slow
 @test "the ledger of NVMe-oF balances at 4 KiB and 64 KiB, and then shows 10 MB of UDP" {
 	local size
 	nvme-target 1
@@ -116,6 +117,7 @@ balances() {
 	assert_near "$(total 'port("rxe1b").ledger.tx.unattributed_bytes')" 10000000 5
 }
 
+# bats test_tags=slow
 @test "the ledger of exactly traced perftest balances at 4 KiB and 64 KiB" {
 	local size
 	REPORTS=$(scratch)/report.json

@@ -37,6 +37,7 @@ listens_on_rdma() {
 	assert_near "${figures[1]}" $((300 * 65536)) 15
 }
 
+# bats test_tags=slow
 @test "rping, qperf and fi_pingpong are attributed" {
 	local name sent received
 	start_ibtrace procs 1

@@ -95,7 +95,6 @@ static void add_process(struct job_summary *job, const struct consumer *change)
 	if (!sum)
 		sum = vec_push(&job->processes);
 	sum->identity = change->identity;
-	sum->gone = change->gone;
 	consumer_add(sum, change);
 	/* As in one long report, these are the last step's: a good second vouches for no other. */
 	vec_each(rail, &change->rails) {
@@ -180,6 +179,21 @@ static bool is_running(const struct job_summary *job)
 	                process->identity.kind == CONSUMER_PROCESS && !process->gone);
 }
 
+/* A report leaves out a process that had no QP left, and a snapshot in the end does too. */
+static void note_departures(struct job_summary *job, const struct snapshot *before,
+                            const struct snapshot *now)
+{
+	vec_each(process, &job->processes) {
+		const struct consumer *own =
+			vec_find(consumer, &now->consumers,
+		                 text_equal(consumer->identity.id, process->identity.id));
+
+		if (!own && !process->gone && process->identity.kind == CONSUMER_PROCESS)
+			job->end_ns = max_u64(job->end_ns, before->wall_ns);
+		process->gone = !own || own->gone;
+	}
+}
+
 void job_watch_feed(struct job_watch *watch, const struct feed_item *item)
 {
 	const bool is_there = has_job(watch, item->snapshot);
@@ -191,8 +205,6 @@ void job_watch_feed(struct job_watch *watch, const struct feed_item *item)
 	if (is_there && (item->starts_over || !watch->previous || watch->was_cut)) {
 		watch->summary.since_ns = item->snapshot->wall_ns;
 		watch->was_cut = false;
-		vec_each(process, &watch->summary.processes)
-			process->gone = true;
 	}
 	if (is_there && !item->starts_over && watch->previous) {
 		if (!watch->window) {
@@ -204,6 +216,8 @@ void job_watch_feed(struct job_watch *watch, const struct feed_item *item)
 		add_step(&watch->summary, &step);
 		report_free(&step);
 	}
+	if (watch->previous && !watch->was_cut)
+		note_departures(&watch->summary, watch->previous, item->snapshot);
 	snapshot_release(watch->previous);
 	watch->previous = snapshot_retain(item->snapshot);
 }

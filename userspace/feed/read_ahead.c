@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 
 /* A batch is measured in time, which also bounds its memory however large a snapshot is. */
-#define BATCH_NS (2 * NS_PER_MS)
+#define BATCH_NS (8 * NS_PER_MS)
 
 struct entry {
 	bool is_flaw;
