@@ -646,6 +646,44 @@ static void a_qp_that_ends_between_samples_keeps_its_last_bytes(void **state)
 	assert_within(flow_of(*state, writer, TX)->bytes, writer->true_bytes, 0.5);
 }
 
+static void what_comes_late_of_a_destroyed_qp_is_not_counted_again(void **state)
+{
+	struct fabric *fabric = *state;
+	struct sender *writer = add(fabric, 1, WRITER, LARGE, 1e9);
+
+	fabric->has_devx = fabric->walks = writer->probed = true;
+	writer->ring_depth = 1 << 20;
+	fabric_run(fabric, 2);
+	writer->destroyed = true;
+	fabric_run(fabric, 1);
+	/* The ring's last requests, and a query, from just before its end. */
+	writer->bytes_per_second = 0;
+	writer->unread_messages = 100;
+	fabric_run(fabric, 1);
+	assert_int_equal(flow_of(fabric, writer, TX)->bytes, writer->true_bytes);
+	assert_int_equal(rail_of(fabric_report(fabric), 1)->unprobed_ns, 0);
+}
+
+static void bounds_hold_across_a_sample_without_the_ring(void **state)
+{
+	struct fabric *fabric = *state;
+	struct sender *writer = add(fabric, 1, WRITER, LARGE, 1e9);
+
+	fabric->has_devx = fabric->walks = true;
+	writer->ring_depth = 1 << 20;
+	fabric_run(fabric, 2);
+	writer->ring_depth = 0;
+	fabric->lag_seconds = 0.05;
+	fabric_run(fabric, 1);
+	writer->ring_depth = 1 << 20;
+	writer->unread_messages = 0;
+	fabric_run(fabric, 2);
+
+	const struct flow flow = *flow_of(fabric, writer, TX);
+
+	assert_in_range(writer->true_bytes, flow.bytes_min, flow.bytes_max);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, fabric_open, fabric_close)
 
 int main(void)
@@ -675,6 +713,8 @@ int main(void)
 		TEST(a_rail_with_one_measurable_qp_and_one_not_is_not_known),
 		TEST(message_counts_put_a_floor_under_large_beside_small),
 		TEST(a_qp_that_ends_between_samples_keeps_its_last_bytes),
+		TEST(what_comes_late_of_a_destroyed_qp_is_not_counted_again),
+		TEST(bounds_hold_across_a_sample_without_the_ring),
 		TEST(a_jump_that_the_port_cannot_hold_adds_nothing),
 		TEST(a_qp_between_two_samples_stays_unattributed),
 		TEST(a_destroyed_qp_keeps_its_totals),

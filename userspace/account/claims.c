@@ -135,15 +135,20 @@ static void add_counts(struct claim *claim, const struct qp_account *qp, enum di
 	mark_ways(ways, qp, index, wire);
 	for (enum direction way = 0; way < DIRECTION_COUNT; way++) {
 		struct share *share = &claim->share[way];
+		/* The port's counters may have kept these out of the sample whose PSN counted them.
+		 */
+		const double early =
+			fmin((double)queue->earlier_measured, wire->way[way].slack_before);
 
 		if (!ways[way])
 			continue;
 		share->beside +=
 			mtu * ((double)queue->measured +
-		               (queue->all_sized ? 0
+		               (queue->all_sized ? early
 		                                 : queue->backlog + missed +
 		                                           (double)queue->earlier_measured));
-		share->ahead += mtu * (queue->all_sized ? (double)queue->measured : queue->backlog);
+		share->ahead +=
+			mtu * (queue->all_sized ? (double)queue->measured + early : queue->backlog);
 	}
 }
 

@@ -197,6 +197,12 @@ void port_account_fold_traced(struct port_account *account, const struct traced_
 	qp_account_fold_traced(qp, traced, &account->port, member_rail(qp->owner, &account->port));
 }
 
+/* The probes are read last, so other sources can still tell of a QP that was counted to its end. */
+static bool has_departed(const struct port_account *account, uint32_t qpn)
+{
+	return !port_account_qp(account, qpn) && vec_find(gone, &account->departed, *gone == qpn);
+}
+
 static struct qp_account *qp_at(const struct port_account *account, const struct qp_sample *sample)
 {
 	struct qp_account *qp = port_account_qp(account, sample->key.qpn);
@@ -222,7 +228,7 @@ static void fold_sample(struct port_account *account, const struct qp_sample *ra
 
 	if (sample.gone || (qp && qp_account_is_replaced(qp, &sample)))
 		end_qp(account, qp, fold);
-	if (sample.gone)
+	if (sample.gone || has_departed(account, sample.key.qpn))
 		return;
 
 	const bool is_new = !qp || (qp->ended && !qp->serial);
@@ -286,6 +292,9 @@ static struct qp_account *qp_for_owned(struct port_account *account, const struc
 void port_account_fold_owned(struct port_account *account, const struct owned_qp *owned,
                              const struct fold *fold)
 {
+	if (!owned->is_devx && has_departed(account, owned->key.qpn))
+		return;
+
 	struct qp_account *qp = qp_for_owned(account, owned);
 	const bool is_new = !qp->owner;
 	/* Netlink and the probes tell of the others. */
@@ -321,6 +330,7 @@ void port_account_sweep(struct port_account *account)
 {
 	size_t kept = 0;
 
+	vec_free(&account->departed);
 	vec_each(slot, &account->qps) {
 		struct qp_account *qp = *slot;
 
@@ -329,6 +339,8 @@ void port_account_sweep(struct port_account *account)
 			account->qps.items[kept++] = qp;
 			continue;
 		}
+		if (qp->serial && !qp->is_devx)
+			*vec_push(&account->departed) = qp->qp.qpn;
 		if (account->by_qpn && port_account_qp(account, qp->qp.qpn) == qp)
 			HASH_DELETE(by_qpn, account->by_qpn, qp);
 		qp_account_free(qp);
@@ -342,5 +354,6 @@ void port_account_free(struct port_account *account)
 	vec_each(qp, &account->qps)
 		qp_account_free(*qp);
 	vec_free(&account->qps);
+	vec_free(&account->departed);
 	free(account);
 }

@@ -53,6 +53,7 @@ struct port_account {
 
 	VEC(struct qp_account *) qps;
 	struct qp_account *by_qpn; /* the newest of each */
+	VEC(uint32_t) departed;    /* the QPs whose end the probes told of in the last sample */
 };
 
 void port_account_fold_counters(struct port_account *account, const struct port_reading *reading,

@@ -231,7 +231,9 @@ static void describe_senders(const struct fabric *fabric, struct observation *ob
 			                      .type = QP_RC,
 			                      .tgid = sender->pid,
 			                      .path.mtu = figure_of(sender->mtu),
+			                      .destroyed = sender->destroyed,
 			                      .probed = true };
+		sender->probed = !sender->destroyed;
 		traced->ops[sender->role == WRITER ? OP_WRITE : OP_READ] = (struct traced_op){
 			.count = sender->posted.count + sender->unsent,
 			.bytes = sender->posted.bytes + sender->unsent * sender->message_bytes,

@@ -38,6 +38,7 @@ struct sender {
 	uint32_t unsent;     /* one-packet messages that it has posted ahead of the wire, for now */
 	uint32_t pd;
 	bool gone;
+	bool destroyed; /* its probes say so once, and then nothing more */
 	bool failed;
 
 	uint32_t psn[DIRECTION_COUNT];
