@@ -99,7 +99,10 @@ struct pair search_pointer(struct search *search, enum field field, struct pair 
 	for (int offset = 0; is_in_kernel(objects.of[0]) && offset < OBJECT_REACH; offset += 8) {
 		const struct pair targets = pointers_at(search, objects, offset);
 
-		if (first_offset(search, targets, reach, &within, 1) != NOT_OVERRIDDEN) {
+		/* A list leads into the middle of an object, from where `reach` covers the next. */
+		if (is_link(search, objects.of[0] + (uint64_t)offset)) {
+			offset += 8;
+		} else if (first_offset(search, targets, reach, &within, 1) != NOT_OVERRIDDEN) {
 			keep(search, field, objects, offset,
 			     &(struct clue){ targets, UINT64_MAX, 0 }, 1);
 			return targets;
