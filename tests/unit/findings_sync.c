@@ -131,6 +131,17 @@ TEST(twice_as_long_is_a_shared_rail_and_three_times_is_slow)
 	assert_found("warning rail-slow mlx5_2 2;", "either end may be at fault");
 }
 
+TEST(a_rail_far_less_slow_than_the_slowest_holds_nobody_up)
+{
+	carry(0, 1, 2.7);
+	carry(1, 2, 1);
+	carry(2, 3, 9);
+	carry(3, 0, 1);
+	assert_found("warning rail-slow mlx5_2 2;", NULL);
+	carry(0, 1, 8);
+	assert_found("warning rail-slow mlx5_2 2;warning rail-slow mlx5_0 0;", NULL);
+}
+
 TEST(a_rail_that_is_seldom_busy_holds_nobody_up)
 {
 	for (uint32_t rank = 0; rank < RANKS; rank++)
@@ -290,6 +301,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ROW(twice_as_long_is_a_shared_rail_and_three_times_is_slow),
+		ROW(a_rail_far_less_slow_than_the_slowest_holds_nobody_up),
 		ROW(a_rail_that_is_seldom_busy_holds_nobody_up),
 		ROW(other_work_is_not_compared),
 		ROW(slow_to_one_peer_is_told_from_slow_to_all),

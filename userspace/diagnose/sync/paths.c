@@ -203,14 +203,21 @@ void judge_slow_paths(const struct sync_job *job)
 	const struct norm norm = norm_of(&lanes);
 	sighting_list sightings = { 0 };
 	bool is_telling = false;
+	double worst = 0;
 
 	vec_each(lane, &lanes) {
-		if (!sight_slow(job, lane, &norm, vec_push(&sightings)) || norm.count < 2)
-			sightings.count--;
-		else
-			is_telling |= lane->seconds >= TELLS * lane->rank->site->seconds;
+		struct sighting sighting;
+
+		if (!sight_slow(job, lane, &norm, &sighting) || norm.count < 2)
+			continue;
+		*vec_push(&sightings) = sighting;
+		is_telling |= lane->seconds >= TELLS * lane->rank->site->seconds;
+		worst = fmax(worst, sighting.weight);
 	}
-	sightings.count = is_telling ? sightings.count : 0;
+	/* The slowest sets the pace. One with several peers may still show where that is. */
+	vec_keep(sighting, &sightings,
+	         is_telling && (2 * sighting->weight >= worst ||
+	                        sighting->good_routes + sighting->bad_routes > 1));
 	blame_paths(job, &sightings,
 	            job->ranks->site->seconds >= seconds_from_ns(ABOUT_SECONDS(2)));
 	vec_free(&lanes);
