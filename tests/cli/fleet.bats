@@ -199,14 +199,15 @@ setup_file() {
 @test "a node that sent nothing is listed, however its name is spelled" {
 	local names first second dead
 	for names in 'gpu-1.rack1 gpu-2.rack1 gpu-1.rack2' 'Alpha Beta Gamma' 'root@gpu-1 root@gpu-2 root@gpu-3' \
-		'fd00::1 fd00::2 fd00::3' 'fe80::1%ib0 fe80::2%ib0 fe80::3%ib0'; do
+		'fd00::1 fd00::2 fd00::3' 'fe80::1%ib0 fe80::2%ib0 fe80::3%ib0' \
+		'[fd00::1] [fd00::2] [fd00::3]' 'root@[fd00::1] root@[fd00::2] root@[fe80::3%ib0]'; do
 		read -r first second dead <<<"$names"
 		fleet 3 < <(
 			echo "$first: $(report "${first#*@}" 0)"
 			echo "$second: $(report "${second#*@}" 0)"
 			echo "clush: $dead: exited with exit code 255"
 		)
-		assert_findings "warning node-failed ${dead#*@}"
+		assert_findings "warning node-failed $(tr -d '[]' <<<"${dead#*@}")"
 	done
 	fleet 3 < <(echo "gpu-1: $(healthy 2 2)" && echo 'gpu-2: ssh: No route' && echo 'Gamma: bash: ibtrace: not found')
 	assert_nodes 'Gamma failed, gpu-1 ok, gpu-2 failed'

@@ -67,6 +67,25 @@ static void begin_string(struct frame *frame)
 			frame->kept.count - (frame->kept.items[frame->kept.count - 1] == ',');
 }
 
+/* Most objects of a report are counters, so {"change":N} is kept as N. */
+static void unwrap_counter(struct frame *frame)
+{
+	static const char wrapper[] = "{\"change\":";
+	char *start = memrchr(frame->kept.items, '{', frame->kept.count);
+
+	if (!start || !text_starts_with(start, wrapper))
+		return;
+
+	const char *value = start + strlen(wrapper);
+	const size_t length = strcspn(value, ",}");
+
+	if (!text_equal(value + length, "}"))
+		return;
+	memmove(start, value, length);
+	start[length] = '\0';
+	frame->kept.count = (size_t)(start + length - frame->kept.items);
+}
+
 static enum frame_status take_mark(struct frame *frame, char mark)
 {
 	const bool closes = mark == '}' || mark == ']';
@@ -89,6 +108,8 @@ static enum frame_status take_mark(struct frame *frame, char mark)
 	/* The comma after a first member that was left out. */
 	if (mark != ',' || frame->kept.items[frame->kept.count - 1] != '{')
 		keep(frame, &mark, 1);
+	if (mark == '}' && frame->depth && !frame->skipping_at)
+		unwrap_counter(frame);
 	frame->last = mark;
 	return frame->depth ? FRAME_OPEN : FRAME_WHOLE;
 }

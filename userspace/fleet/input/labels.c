@@ -29,6 +29,7 @@ static const char *label_end(const char *start)
 		host = *end == '@' ? end + 1 : host;
 	if (*end != ':')
 		return end;
+	host += *host == '[';
 
 	size_t length = strspn(host, "0123456789abcdefABCDEF:.");
 
@@ -36,7 +37,14 @@ static const char *label_end(const char *start)
 	TEXT_FORMAT(address, "%.*s", (int)length, host);
 	if (inet_pton(AF_INET6, address, &parsed) != 1)
 		return end;
-	return host + length + (host[length] == '%' ? strcspn(host + length, ": ") : 0);
+	return host + length + (strspn(host + length, "%]") ? strcspn(host + length, ": <") : 0);
+}
+
+/* Around an IPv6 address they are neither a task's nor a set's. */
+static void drop_brackets(char *label)
+{
+	for (char *at; strchr(label, ':') && (at = strpbrk(label, "[]"));)
+		memmove(at, at + 1, strlen(at));
 }
 
 const char *label_host(const char *label)
@@ -63,6 +71,7 @@ const char *label_split(const char *line, char label[LABEL_SIZE])
 	if (!rest || end == start || end - start >= LABEL_SIZE)
 		return line;
 	text_copy(label, (size_t)(end - start) + 1, start);
+	drop_brackets(label);
 	return rest;
 }
 
@@ -192,6 +201,7 @@ void complaint_parse(const char *rest, bool (*apply)(void *context, const struct
 	char *hosts = must_strdup(start);
 
 	hosts[end - start] = '\0';
+	drop_brackets(hosts);
 	hearing.complaint = (struct complaint){ .host = hosts, .text = colon + 2 };
 	if (!from_srun && label_could_be_host(hosts, NULL))
 		tell_hosts(&hearing, hosts);

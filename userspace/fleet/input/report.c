@@ -4,6 +4,7 @@
 #include <json-c/json.h>
 #include <math.h>
 #include <time.h>
+#include <uthash.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
@@ -99,20 +100,21 @@ static const char *const keys[] = {
 	"count",
 };
 
-static bool is_named(const char *name, const char *key, size_t length)
-{
-	return name[0] == key[0] && !strncmp(name, key, length) && strlen(name) == length;
-}
-
 bool report_key_is_read(const char *key, size_t length)
 {
-	for (size_t i = 0; length && i < ARRAY_SIZE(keys) + HEALTH_COUNT; i++) {
-		if (is_named(i < ARRAY_SIZE(keys) ? keys[i]
-		                                  : health_kinds[i - ARRAY_SIZE(keys)].name,
-		             key, length))
-			return true;
+	static struct entry {
+		UT_hash_handle hh;
+	} entries[ARRAY_SIZE(keys) + HEALTH_COUNT], *set;
+	const struct entry *found = NULL;
+
+	for (size_t i = HASH_COUNT(set); i < ARRAY_SIZE(entries); i++) {
+		const char *name =
+			i < ARRAY_SIZE(keys) ? keys[i] : health_kinds[i - ARRAY_SIZE(keys)].name;
+
+		HASH_ADD_KEYPTR(hh, set, name, strlen(name), &entries[i]);
 	}
-	return false;
+	HASH_FIND(hh, set, key, length, found);
+	return found != NULL;
 }
 
 static const char *kept_text_of(struct fleet *fleet, const json_object *object, const char *key,

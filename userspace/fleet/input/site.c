@@ -38,9 +38,9 @@ static void read_port(const json_object *json, const char *device, double second
 	port->sent_bytes = (double)count_of(json, "tx_bytes_per_second") * seconds;
 	if (count_of(json, "lid"))
 		TEXT_FORMAT(port->address, "lid %" PRIu64, count_of(json, "lid"));
+	/* The frame has left each counter's change in its place. */
 	for (enum health_id id = 0; health && id < HEALTH_COUNT; id++) {
-		const struct figure change = figure_from(
-			member(health, health_kinds[id].name, json_type_object), "change");
+		const struct figure change = figure_from(health, health_kinds[id].name);
 
 		port->rises[health_kinds[id].class] += (double)change.value;
 		port->knows[health_kinds[id].class] |= change.known;
