@@ -45,6 +45,21 @@ recorded() {
 	assert_equal "$(tar -xOf both.tar ibtrace-bundle/doctor.json | jq -r .hostname | xargs)" 'gpu-07 lab'
 }
 
+@test "job: a recording is taken whole, and an INTERVAL or COUNT for it gets a warning" {
+	run -0 --separate-stderr "$IBTRACE" job 81234 --from "$NODE" --json 5 2
+	assert_equal "$stderr" "$(printf 'ibtrace: job ignores %s\n' COUNT 'INTERVAL for a recording: give --since and --until')"
+	assert_equal "$(json '.time[:19]')" '"2026-01-15T10:33:21"'
+}
+
+@test "the help of a command that only reads recordings offers no way to measure" {
+	run -0 "$IBTRACE" procs --help
+	assert_output --partial --no-bpf
+	for command in replay export; do
+		run -0 "$IBTRACE" $command --help
+		refute_output --partial --no-bpf
+	done
+}
+
 @test "job: a wrong id fails, and names the jobs that there are" {
 	run -1 --separate-stderr "$IBTRACE" job 8123 --from "$NODE" --csv
 	assert_output ''

@@ -21,12 +21,14 @@ enum {
 	TAKES_FEED = 1 << 13, /* INTERVAL, COMMAND, --from */
 	TAKES_CSV = 1 << 14,
 	TAKES_REDACT = 1 << 15,
+	TAKES_ONE_SPAN =
+		1 << 16, /* INTERVAL is how long to watch, and a recording is taken whole */
 	/* Without these, the options are refused. */
-	TAKES_FILES = 1 << 16, /* as its operands; and --since and --until for them */
-	TAKES_FORCE = 1 << 17,
-	TAKES_ROTATION = 1 << 18,
-	TAKES_SPEED = 1 << 19,
-	TAKES_SERVING = 1 << 20,
+	TAKES_FILES = 1 << 17, /* as its operands; and --since and --until for them */
+	TAKES_FORCE = 1 << 18,
+	TAKES_ROTATION = 1 << 19,
+	TAKES_SPEED = 1 << 20,
+	TAKES_SERVING = 1 << 21,
 
 	TAKES_TEXT = TAKES_JSON | TAKES_BITS | TAKES_ASCII,
 	TAKES_SAMPLES = TAKES_FEED | TAKES_NODE | TAKES_PORTS,
@@ -61,8 +63,8 @@ enum {
 	  "what is wrong, the evidence, and what to do next", \
 	  "sudo ibtrace doctor -q --expect 8x400", \
 	  "sudo ibtrace doctor --from /var/lib/ibtrace --since 03:10 --until 03:20") \
-	X(job, TAKES_SAMPLES | TAKES_FINDINGS | TAKES_TEXT | TAKES_CSV, "ID [INTERVAL]", \
-	  "one job's bytes by rail and rank, its peak, errors and incidents", \
+	X(job, TAKES_SAMPLES | TAKES_ONE_SPAN | TAKES_FINDINGS | TAKES_TEXT | TAKES_CSV, \
+	  "ID [INTERVAL]", "one job's bytes by rail and rank, its peak, errors and incidents", \
 	  "sudo ibtrace job 81234 30", "sudo ibtrace job 81234 --from /var/lib/ibtrace --csv") \
 	X(fleet, TAKES_FILES | TAKES_TEXT | TAKES_PORTS | TAKES_JOBS | TAKES_FINDINGS | TAKES_VERDICT, \
 	  "FILE...", "compare nodes from their JSON reports or recordings", \
@@ -71,18 +73,19 @@ enum {
 	X(diff, TAKES_FILES | TAKES_TEXT | TAKES_CSV | TAKES_PORTS | TAKES_FINDINGS, "BEFORE AFTER", \
 	  "what differs between two reports or recordings", \
 	  "ibtrace diff yesterday.json today.json", "ibtrace diff good-node.zst bad-node.zst") \
-	X(bundle, TAKES_JUDGED | TAKES_REDACT | TAKES_FORCE, "-o FILE.tar.zst [INTERVAL]", \
-	  "one archive for a ticket, to be read without ibtrace", \
+	X(bundle, TAKES_JUDGED | TAKES_ONE_SPAN | TAKES_REDACT | TAKES_FORCE, \
+	  "-o FILE.tar.zst [INTERVAL]", "one archive for a ticket, to be read without ibtrace", \
 	  "sudo ibtrace bundle -o ticket.tar.zst --job 81234", \
 	  "sudo ibtrace bundle --redact -o ticket.tar.gz 30") \
 	X(record, TAKES_REPORT | TAKES_SLOW | TAKES_FORCE | TAKES_ROTATION, "-o FILE " OF_A_RUN, \
 	  "write snapshots to a file", \
 	  "sudo ibtrace record -o run.zst -- ./train.sh", \
 	  "sudo ibtrace record -o /var/lib/ibtrace --max-size 1G --max-age 7d") \
-	X(replay, TAKES_TABLE | TAKES_TITLE | TAKES_SPEED, "FILE [INTERVAL]", "top over a recording", \
+	X(replay, (TAKES_TABLE & ~TAKES_NODE) | TAKES_TITLE | TAKES_SPEED, "FILE [INTERVAL]", \
+	  "top over a recording", \
 	  "ibtrace replay run.zst", "ibtrace replay run.zst --since 03:10 --speed 10") \
-	X(export, TAKES_JUDGED | TAKES_GROUPING | TAKES_FORCE, "--from FILE [INTERVAL]", \
-	  "a recording as a trace for Perfetto", \
+	X(export, (TAKES_JUDGED & ~TAKES_NODE) | TAKES_GROUPING | TAKES_FORCE, \
+	  "--from FILE [INTERVAL]", "a recording as a trace for Perfetto", \
 	  "ibtrace export --from run.zst -o trace.json", \
 	  "ibtrace export --from /var/lib/ibtrace -o week.json 60") \
 	X(serve, TAKES_JUDGED | TAKES_GROUPING | TAKES_SERVING, "[INTERVAL]", "Prometheus metrics", \

@@ -404,6 +404,18 @@ static void warn_of_ignored(const struct command_line *line)
 		log_line("%s ignores INTERVAL, COMMAND and --from", command->name);
 }
 
+static void take_one_span(struct options *options, const char *name)
+{
+	const bool is_live = !options->recording.from;
+
+	if (options->count > 1)
+		log_line("%s ignores COUNT", name);
+	if (!is_live && options->interval_ns)
+		log_line("%s ignores INTERVAL for a recording: give --since and --until", name);
+	options->interval_ns = is_live ? options->interval_ns : 0;
+	options->count = is_live;
+}
+
 /* argp meets the options before the command's name, and would give the page of all commands. */
 static void help_if_asked(const struct argp *parser, int argc, char **argv)
 {
@@ -465,6 +477,8 @@ static void parse(struct command_line *line, int argc, char **argv)
 	argp_parse(&parser, own, argv, 0, NULL, line);
 	check_combinations(options, line->command);
 	warn_of_ignored(line);
+	if (line->command->takes & TAKES_ONE_SPAN)
+		take_one_span(options, line->command->name);
 	if (line->command->run == run_job)
 		select_job(line);
 	options->csv &= (line->command->takes & TAKES_CSV) != 0;

@@ -268,7 +268,6 @@ int run_bundle(struct options *options)
 		return STATUS_USAGE;
 	if (!private_file_open(&file, options->output, options->recording.force))
 		return failure_status(options);
-	options->count = options->recording.from ? 0 : 1;
 	options->report.list_qps = true;
 	options->probes.user_polls |= options->probes.user_posts;
 	options->probes.timing = options->probes.events = true;

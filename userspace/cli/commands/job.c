@@ -31,8 +31,6 @@ int run_job(struct options *options)
 {
 	struct job_watch watch = { .options = &options->report };
 
-	/* INTERVAL is how long to watch. A recording is cut by --since and --until. */
-	options->count = options->recording.from ? 0 : 1;
 	if (!recording_is_spared(&options->recording, options->output))
 		return STATUS_USAGE;
 
