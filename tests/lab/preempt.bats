@@ -6,9 +6,13 @@ load helpers
 
 PREEMPT=/sys/kernel/debug/sched/preempt
 
+setup() {
+	USUAL=$(grep -oP '\(\K\w+' $PREEMPT)
+}
+
 teardown() {
 	stop_background
-	echo voluntary >$PREEMPT
+	echo "$USUAL" >$PREEMPT
 }
 
 @test "under full preemption 2,000 parallel reads are counted, or lie inside the bounds" {

@@ -24,7 +24,7 @@ setup_file() {
 # bats test_tags=slow
 @test "views: top shows who sends, and probes a process only between two presses of x" {
 	start_pair 1 ib_write_bw -s 65536 -D 600
-	open_screen 120x40 env LANG=C.UTF-8 "$IBTRACE" -d 'rxe[01]?' --budget 100
+	open_screen 170x40 env LANG=C.UTF-8 "$IBTRACE" -d 'rxe[01]?' --budget 100
 	see "rxe1a +Active .* ~[0-9.]+[kM] [^"$'\n'"]*ib_write_bw\\[$CLIENT_PID\\]"
 	press 2 / "$CLIENT_PID" Enter
 	see "▌ib_write_bw\\[$CLIENT_PID\\]"
