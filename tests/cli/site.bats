@@ -48,7 +48,7 @@ recorded() {
 @test "job: a recording is taken whole, and an INTERVAL or COUNT for it gets a warning" {
 	run -0 --separate-stderr "$IBTRACE" job 81234 --from "$NODE" --json 5 2
 	assert_equal "$stderr" "$(printf 'ibtrace: job ignores %s\n' COUNT 'INTERVAL for a recording: give --since and --until')"
-	assert_equal "$(json '.time[:19]')" '"2026-01-15T10:33:21"'
+	assert_equal "$(json '.time[:19]')" 2026-01-15T10:33:20 # the 200th sample
 }
 
 @test "the help of a command that only reads recordings offers no way to measure" {
