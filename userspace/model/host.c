@@ -149,9 +149,12 @@ const struct host_gid *host_routable_gid(const struct host_facts *facts, uint32_
 	int best_score = -1;
 
 	vec_each(gid, &facts->gids) {
+		if (gid->port_serial != serial || !gid_is_routable(gid))
+			continue;
+
 		const int score = 2 * text_equal(gid->netdev, netdev) + gid_is_ipv4(gid);
 
-		if (gid->port_serial == serial && gid_is_routable(gid) && score > best_score) {
+		if (score > best_score) {
 			best = gid;
 			best_score = score;
 		}
