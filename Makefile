@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 #   make        build/ibtrace, one static binary
 #   make run    install what is missing, build, and show live traffic
-#   make test   install what is missing, build, and run every test
+#   make test   install what is missing, build, and run the usual tests
 # V=1 shows the commands.
 
 VERSION := 0.1.0
