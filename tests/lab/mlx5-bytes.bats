@@ -237,7 +237,6 @@ each_holds() {
 	assert_equal "$(figures_of default "$CLIENT_PID" tx | cut -d' ' -f1) $(figures_of exact "$CLIENT_PID" tx | cut -d' ' -f1)" "0 0"
 }
 
-# bats test_tags=long
 @test "bytes: a job whose rings cannot be read has its port by elimination, as has its passive peer" {
 	ucx rc_x 65536
 	rest
