@@ -158,14 +158,16 @@ is_healthy() {
 
 # Both ends of each lost SEND give up alike, and no peer of a DEVX QP is known to tell them apart.
 # bats test_tags=long
-@test "sync: a black hole under an allreduce is among the candidates, and no other rail is named" {
+@test "sync: a black hole under an allreduce gives a path, of which either end may be at fault" {
 	# Its seven retries must outlast the examination, or the job would die and not hang.
 	UCX_RC_TIMEOUT=4s job mpi
 	connectx set 2 blackhole=1
 	sleep 4
 	examine
-	assert_regex "$FINDINGS" '^warning rail-slow (null null|mlx5_2 2)$'
-	assert_regex "$MESSAGES" mlx5_2
+	# No counter shows a timeout here, so for its first minute this is only info.
+	assert_regex "$FINDINGS" '^info rail-slow (null null|mlx5_[0-3] [0-3])$'
+	# Its own rank may have had nothing to send, and a DEVX QP's peer is unknown.
+	[[ $MESSAGES == *mlx5_2* ]] || assert_regex "$MESSAGES" 'either end may be at fault'
 	assert_regex "$VERDICT" '^(link null|rail node2) '
 }
 
@@ -183,7 +185,7 @@ is_healthy() {
 }
 
 # bats test_tags=long
-@test "sync: on Soft-RoCE, doctor --exact finds the rail with 150 ms of delay" {
+@test "sync: on Soft-RoCE, doctor --exact --budget 100 finds the rail with 150 ms of delay" {
 	local rail job=/sys/fs/cgroup/slurmstepd.scope/job_77/step_0
 	rails 3
 	mkdir -p $job
@@ -193,7 +195,8 @@ is_healthy() {
 	done
 	tc qdisc add dev r1a root netem delay 150ms
 	REPORTS=$(scratch)/doctor.json
-	"$IBTRACE" doctor --job 77 --exact -d 'rxe*' --json >"$REPORTS" || true
+	# perftest spins on its CQ, and at the default budget no window outlasts 150 ms.
+	"$IBTRACE" doctor --job 77 --exact --budget 100 -d 'rxe*' --json >"$REPORTS" || true
 	tc qdisc del dev r1a root
 	assert_equal "$(last_report '.findings[] | select(.id == "rail-slow") | "\(.severity) \(.device)"')" "warning rxe1a"
 }
