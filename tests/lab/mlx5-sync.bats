@@ -158,16 +158,14 @@ is_healthy() {
 
 # Both ends of each lost SEND give up alike, and no peer of a DEVX QP is known to tell them apart.
 # bats test_tags=long
-@test "sync: a black hole under an allreduce gives a path, of which either end may be at fault" {
+@test "sync: a black hole under an allreduce is among the candidates, and no other rail is named" {
 	# Its seven retries must outlast the examination, or the job would die and not hang.
 	UCX_RC_TIMEOUT=4s job mpi
 	connectx set 2 blackhole=1
 	sleep 4
 	examine
-	# No counter shows a timeout here, so for its first minute this is only info.
-	assert_regex "$FINDINGS" '^info rail-slow (null null|mlx5_[0-3] [0-3])$'
-	# Its own rank may have had nothing to send, and a DEVX QP's peer is unknown.
-	[[ $MESSAGES == *mlx5_2* ]] || assert_regex "$MESSAGES" 'either end may be at fault'
+	assert_regex "$FINDINGS" '^warning rail-slow (null null|mlx5_2 2)$'
+	assert_regex "$MESSAGES" mlx5_2
 	assert_regex "$VERDICT" '^(link null|rail node2) '
 }
 
